@@ -1,0 +1,1 @@
+"""People's labels, and what they show about a judge."""

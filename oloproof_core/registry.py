@@ -1,0 +1,214 @@
+"""Finds plugins by entry point (stevedore), then checks and calls their hooks (pluggy)."""
+
+import importlib.metadata
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.metadata import EntryPoint, EntryPoints
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pluggy
+from stevedore.named import NamedExtensionManager
+
+from oloproof_core import hookspecs
+from oloproof_core.errors import OloproofError, printable, quote, suggest
+
+T = TypeVar("T")
+
+REQUIRED_HOOK = {
+    "importer": "oloproof_import",
+    "rule": "oloproof_rule",
+    "interval": "oloproof_interval",
+    "reporter": "oloproof_report",
+    "store": "oloproof_store",
+    "command": "oloproof_command",
+}
+
+
+class PluginError(OloproofError):
+    """A plugin, and not the user's input, is at fault."""
+
+
+@dataclass(frozen=True)
+class PluginInfo:
+    kind: str
+    name: str
+    package: str
+    version: str
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Plugin:
+    kind: str
+    entry_point: EntryPoint
+    hooks: pluggy.HookRelay
+
+    @property
+    def name(self) -> str:
+        return self.entry_point.name
+
+    @property
+    def info(self) -> PluginInfo:
+        return _describe(self.kind, self.entry_point)
+
+    def implements(self, hook: str) -> bool:
+        return bool(getattr(self.hooks, hook).get_hookimpls())
+
+    def call(self, hook: str, returns: type[T], **arguments: object) -> T:
+        with self.blamed():
+            result = getattr(self.hooks, hook)(**arguments)
+        return self.expect(result, returns)
+
+    def expect(self, result: object, returns: type[T]) -> T:
+        if not isinstance(result, returns):
+            raise self.fault(f"returned {type(result).__name__} in place of {returns.__name__}")
+        return result
+
+    def fault(self, what: str) -> PluginError:
+        return _fault(self.info, what)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn whatever the plugin's code raises, `sys.exit` too, into an error that names it."""
+        try:
+            yield
+        except (OloproofError, KeyboardInterrupt, MemoryError):
+            raise
+        except BaseException as error:
+            # An importer's exception may quote content, and a store's a password.
+            detail = "" if self.kind in ("importer", "store") else f": {printable(str(error))}"
+            raise self.fault(f"raised {type(error).__name__}{detail}") from error
+
+
+class _Loader(NamedExtensionManager[Any]):
+    def list_entry_points(self) -> list[EntryPoint]:
+        # stevedore's own listing is cached on disk, where it can miss a fresh install.
+        return list(_installed().select(group=self.namespace))
+
+
+def _installed() -> EntryPoints:
+    """Every plugin's entry point, read again whenever a folder on the path has changed."""
+    folders = [Path(entry) for entry in sys.path if os.access(entry, os.F_OK)]
+    return _scan(tuple((folder, folder.stat().st_mtime_ns) for folder in folders))
+
+
+@lru_cache(maxsize=1)
+def _scan(_path_state: object) -> EntryPoints:
+    importlib.invalidate_caches()
+    _loaded.clear()
+    return EntryPoints(
+        found for found in importlib.metadata.entry_points() if found.group.startswith("oloproof.")
+    )
+
+
+_loaded: dict[tuple[str, str], Plugin] = {}
+
+
+def _entry_points(kind: str) -> EntryPoints:
+    return _installed().select(group=f"oloproof.{kind}s")
+
+
+def names(kind: str) -> list[str]:
+    """The installed plugins of a kind, without importing any."""
+    return sorted(_entry_points(kind).names)
+
+
+def load(kind: str, name: str) -> Plugin:
+    claims = list(_entry_points(kind).select(name=name))
+    if not claims:
+        raise OloproofError(f"no {kind} {quote(name)} is installed. {suggest(name, names(kind))}")
+    if len(claims) > 1:
+        packages = " and ".join(sorted(_describe(kind, claim).package for claim in claims))
+        raise PluginError(f"{packages} each install a {kind} named '{name}'. Uninstall one.")
+    if (kind, name) not in _loaded:
+        _loaded[kind, name] = _import(kind, claims[0])
+    return _loaded[kind, name]
+
+
+def _import(kind: str, entry_point: EntryPoint) -> Plugin:
+    def reraise(_manager: object, _entry_point: object, error: BaseException) -> None:
+        raise error
+
+    manager = pluggy.PluginManager("oloproof")
+    manager.add_hookspecs(hookspecs)
+    try:
+        loader = _Loader(entry_point.group, [entry_point.name], on_load_failure_callback=reraise)
+        manager.register(loader.extensions[0].plugin)
+        manager.check_pending()
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        cause = f"{type(error).__name__}: {printable(' '.join(str(error).split()))}"
+        raise _fault(_describe(kind, entry_point), f"failed to load ({cause})") from error
+    plugin = Plugin(kind, entry_point, manager.hook)
+    if not plugin.implements(REQUIRED_HOOK[kind]):
+        raise plugin.fault(f"has no function {REQUIRED_HOOK[kind]} marked with @hookimpl")
+    return plugin
+
+
+def claimant(kind: str, likely: str, claims: Callable[[Plugin], bool], unclaimed: str) -> Plugin:
+    """The plugin that takes a file. The likely one is asked first, so the rest need no import."""
+    others = [name for name in names(kind) if name != likely]
+    near_misses: list[str] = []
+    broken: list[str] = []
+    for candidates in ([likely] if likely in names(kind) else [], others):
+        takers = []
+        for name in candidates:
+            try:
+                if claims(plugin := load(kind, name)):
+                    takers.append(plugin)
+            except PluginError as error:
+                if name == likely:
+                    raise
+                broken.append(f"Not asked: {error}")
+            except OloproofError as error:
+                near_misses.append(str(error))
+        if len(takers) > 1:
+            rivals = " and ".join(f"'{p.name}' ({p.info.package})" for p in takers)
+            remedy = "Choose with --from." if kind == "importer" else "Uninstall one."
+            raise PluginError(f"the {kind}s {rivals} each claim this file. {remedy}")
+        if takers:
+            return takers[0]
+    raise OloproofError("\n".join([near_misses[0] if near_misses else unclaimed, *broken]))
+
+
+def declared() -> list[PluginInfo]:
+    """Every installed plugin, without importing any."""
+    return [
+        _describe(kind, entry_point)
+        for kind in REQUIRED_HOOK
+        for entry_point in sorted(_entry_points(kind), key=lambda found: found.name)
+    ]
+
+
+def installed_plugins() -> list[PluginInfo]:
+    """Every installed plugin, with the error that loading it gives, if any."""
+    listed = []
+    for info in declared():
+        try:
+            load(info.kind, info.name)
+            listed.append(info)
+        except PluginError as error:
+            listed.append(PluginInfo(info.kind, info.name, info.package, info.version, str(error)))
+    return listed
+
+
+def _describe(kind: str, entry_point: EntryPoint) -> PluginInfo:
+    return PluginInfo(kind, entry_point.name, *_name_and_version(entry_point.dist))
+
+
+@lru_cache(maxsize=256)
+def _name_and_version(package: importlib.metadata.Distribution) -> tuple[str, str]:
+    metadata = package.metadata
+    return metadata["Name"], metadata["Version"]
+
+
+def _fault(info: PluginInfo, what: str) -> PluginError:
+    return PluginError(
+        f"the {info.kind} '{info.name}' from the package {info.package} {info.version} {what}."
+    )
