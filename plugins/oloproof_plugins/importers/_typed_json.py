@@ -1,0 +1,87 @@
+"""Reads JSON into declared fields. The rest, which is most of an export, is skipped unbuilt."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+from oloproof_core import Source
+
+T = TypeVar("T")
+
+_TOKEN = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)(?:"\s*(:)?|\\?$)|([{}])', re.DOTALL)
+# msgspec takes only strict JSON in UTF-8. `Source` reads what else is valid, or says what is wrong.
+_NOT_STRICT_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+
+def opening_keys(source: Source) -> set[str]:
+    """The first object's own keys, as far as the opening shows; none for a plain scores file."""
+    keys: set[str] = set()
+    if source.opening.startswith("{"):
+        depth = 0
+        for token in _TOKEN.finditer(source.opening):
+            text, colon, brace = token.groups()
+            if brace:
+                depth += 1 if brace == "{" else -1
+            elif colon and depth == 1:
+                keys.add(text)
+            if depth == 0:
+                break
+    return set() if "criterion" in keys else keys
+
+
+def read_json(source: Source, shape: type[T]) -> T:
+    def read_bytes() -> bytes:
+        with source.open() as file:
+            return file.read()
+
+    return decode(source, shape, read_bytes, source.json)
+
+
+def decode(
+    source: Source,
+    shape: type[T],
+    read_bytes: Callable[[], bytes],
+    parse_slowly: Callable[[], object],
+    place: str | None = None,
+) -> T:
+    try:
+        # Python writes a bare NaN for "no score". Here that means what null does.
+        return msgspec.json.decode(read_bytes().replace(b'": NaN', b'":null'), type=shape)
+    except msgspec.ValidationError as error:
+        raise _unexpected(source, error, place) from None
+    except _NOT_STRICT_JSON:
+        pass
+    return convert(source, parse_slowly(), shape, place)
+
+
+def read_json_lines(source: Source, shape: type[T]) -> Iterator[tuple[str, T]]:
+    """Each line that is not empty, with its place."""
+    decoder, done = msgspec.json.Decoder(shape), 0
+    try:
+        with source.open() as file:
+            for number, line in enumerate(file, 1):
+                if not line.isspace():
+                    yield f"line {number}", decoder.decode(line)
+                done = number
+    except _NOT_STRICT_JSON:
+        for number, value in source.json_lines():
+            if number > done:
+                yield f"line {number}", convert(source, value, shape, f"line {number}")
+
+
+def convert(source: Source, value: Any, shape: type[T], place: str | None) -> T:
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise _unexpected(source, error, place) from None
+    except UnicodeEncodeError:
+        raise source.error("a key or number is broken Unicode. Export it again.", place) from None
+
+
+def _unexpected(source: Source, error: Exception, place: str | None) -> Exception:
+    # msgspec names types and declared fields, never a value or a mapping's key.
+    problem, _, path = str(error).partition(" - at ")
+    where = ", ".join(filter(None, [place, path.strip("`$.")]))
+    return source.error(f"not what the tool writes. {problem}. Export it again.", where)
