@@ -32,8 +32,8 @@ def guaranteed_interval(lower_bound: LowerBound, tally: Tally, level: float) -> 
 def _thinned(values: Floats, counts: Floats) -> tuple[Floats, Floats]:
     """Keep a few thousand values at most, and share the others between their kept neighbours.
 
-    That keeps the mean and adds a trace of spread, so it errs on the wide side. Values are kept
-    at even steps of both size and rank, so that an outlier does not blur the rest.
+    That keeps the mean and adds only a trace of spread. Values are kept at even steps of both
+    size and rank, so that an outlier does not blur the rest.
     """
     if len(values) <= 2 * _CELLS:
         return values, counts
