@@ -47,11 +47,13 @@ class _Instrument(NamedTuple):
 class ExportRows:
     """Collects an export's cases and scores, and applies the rules that all exports share.
 
-    rows = ExportRows(source, options, tool="acme")
-    for number, result in source.json_lines():
-        case = rows.add_case(f"line {number}", name=result["id"], inputs=result["question"])
-        rows.add_score(case, "Relevance", result["score"], judge=result["model"])
-    return rows.imported()
+    An importer's whole body can be:
+
+        rows = ExportRows(source, options, tool="acme")
+        for number, result in source.json_lines():
+            case = rows.add_case(f"line {number}", name=result["id"], inputs=result["input"])
+            rows.add_score(case, "Relevance", result["score"], judge=result["model"])
+        return rows.imported()
     """
 
     def __init__(self, source: Source, options: ImportOptions, *, tool: str) -> None:
@@ -106,10 +108,11 @@ class ExportRows:
         With `expects_all`, it is unscored on any of the file's criteria that it has no value for.
         """
         if self._options.case_id is None:
-            kept = str(name) if self.is_name(name) and not str(name).isdigit() else None
+            kept = _as_id(name)
+            kept = None if kept and kept.isdigit() else kept
         else:
             chosen = self._chosen_field(self._options.case_id, fields or {}, place)
-            kept = str(chosen) if type(chosen) is int or self.is_name(chosen) else None
+            kept = str(chosen) if type(chosen) is int else _as_id(chosen)
             inputs = kept or chosen
         if kept is None and inputs is None:
             raise self._source.error(
@@ -341,6 +344,11 @@ def _summaries(rows: pl.DataFrame) -> pl.DataFrame:
         binary=((value == 0) | (value == 1)).all(),
         doubled=pl.col("case").n_unique() < pl.len(),
     )
+
+
+def _as_id(name: object) -> str | None:
+    trimmed = unicodedata.normalize("NFC", name.strip()) if isinstance(name, str) else None
+    return trimmed if ExportRows.is_name(trimmed) else None
 
 
 def _criterion(metric: str) -> str:

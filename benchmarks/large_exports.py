@@ -1,0 +1,159 @@
+"""Large exports of each tool, and what importing one costs beside `json.load`.
+
+    python benchmarks/large_exports.py [--megabytes 200] [--text-length 200] [FORMAT ...]
+
+Each export repeats a case that the real tool wrote, with new ids, scores and text.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+SAMPLES = Path(__file__).parents[1] / "tests" / "exports" / "files"
+TEXT_LENGTH = 200
+_PROSE = "The refund goes back to the card that paid, usually within five working days. "
+_RECORDS = "the records go here"
+
+_JSON_LOAD = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
+_JSON_LOAD_LINES = "import json, sys; list(map(json.loads, open(sys.argv[1], encoding='utf-8')))"
+_OLOPROOF = "from oloproof_core.cli import run; run()"
+
+
+def write_deepeval(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
+    run = json.loads(_sample("deepeval/before.json", text_length))
+    case = run["testCases"][0]
+
+    def vary(index: int, rng: random.Random) -> None:
+        case["name"] = f"case-{index}"
+        for metric in case["metricsData"]:
+            metric["score"] = rng.randrange(11) / 10
+            metric["success"] = metric["score"] >= metric["threshold"]
+
+    run["testCases"] = _RECORDS
+    return _write_json(folder / "deepeval.json", run, _records(case, vary, size))
+
+
+def write_inspect(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
+    log = json.loads(_sample("inspect/before.json", text_length))
+    sample = log["samples"][0]
+
+    def vary(index: int, rng: random.Random) -> None:
+        sample["id"] = f"case-{index}"
+        sample["input"] = f"{index} {sample['input'].partition(' ')[2]}"
+        sample["scores"]["includes"]["value"] = rng.choice("CI")
+        sample["scores"]["model_graded_qa"]["value"] = rng.choice([*"CCCCCPPII", float("nan")])
+
+    log["samples"] = _RECORDS
+    return _write_json(folder / "inspect.json", log, _records(sample, vary, size, indent=2))
+
+
+def write_promptfoo(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
+    output = json.loads(_sample("promptfoo/before.json", text_length))
+    row = output["results"]["results"][0]
+
+    def vary(index: int, rng: random.Random) -> None:
+        row["testIdx"], row["testCase"]["description"] = index, f"case-{index}"
+        for outcome in row["gradingResult"]["componentResults"][1:]:
+            outcome["score"] = rng.randrange(11) / 10
+            outcome["pass"] = outcome["score"] >= 0.5
+            row["namedScores"][outcome["assertion"]["metric"]] = outcome["score"]
+
+    output["results"]["results"] = _RECORDS
+    return _write_json(folder / "promptfoo.json", output, _records(row, vary, size, indent=2))
+
+
+def write_lm_eval(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
+    name = "samples_support_mc_2027-01-02T18-35-26.674237.jsonl"
+    row = json.loads(_sample(f"lm_eval/before/{name}", text_length).partition("\n")[0])
+
+    def vary(index: int, rng: random.Random) -> None:
+        row["doc_id"], row["doc_hash"] = index, rng.randbytes(32).hex()
+        row["acc"], row["acc_norm"] = float(rng.randrange(2)), float(rng.randrange(2))
+
+    with (folder / name).open("w", encoding="utf-8") as file:
+        file.writelines(f"{record}\n" for record in _records(row, vary, size))
+    return folder / name
+
+
+WRITERS = {
+    "deepeval": write_deepeval,
+    "inspect": write_inspect,
+    "promptfoo": write_promptfoo,
+    "lm-eval": write_lm_eval,
+}
+
+
+def _sample(name: str, text_length: int) -> str:
+    """A real export, with every prompt, answer and reason grown to about this length."""
+    prose = (_PROSE * (text_length // len(_PROSE) + 1))[:text_length]
+    return (SAMPLES / name).read_text(encoding="utf-8").replace("SECRET-CONTENT", prose)
+
+
+def _records(
+    record: Any, vary: Callable[[int, random.Random], None], size: int, indent: int | None = None
+) -> Iterator[str]:
+    rng, written, index = random.Random(0), 0, 0
+    while written < size:
+        vary(index, rng)
+        text = json.dumps(record, indent=indent)
+        yield text
+        written, index = written + len(text), index + 1
+
+
+def _write_json(path: Path, document: object, records: Iterator[str]) -> Path:
+    before, after = json.dumps(document).split(json.dumps(_RECORDS))
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f"{before}[{next(records)}")
+        file.writelines(f",{record}" for record in records)
+        file.write(f"]{after}")
+    return path
+
+
+def cost(code: str, *arguments: object) -> tuple[float, float]:
+    """The seconds and peak megabytes of a new Python process, at the quickest of three runs."""
+    runs = []
+    for _ in range(3):
+        start = time.perf_counter()
+        command = [sys.executable, "-c", code, *map(str, arguments)]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"This failed: {command}")
+        peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        runs.append((time.perf_counter() - start, peak))
+        for argument in arguments:
+            if isinstance(argument, Path) and argument.suffix == ".db":
+                argument.unlink()
+    return min(runs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Time the import of large exports.")
+    parser.add_argument("formats", nargs="*", metavar="FORMAT", help=", ".join(WRITERS))
+    parser.add_argument("--megabytes", type=int, default=200)
+    parser.add_argument("--text-length", type=int, default=TEXT_LENGTH)
+    arguments = parser.parse_args()
+    for name in arguments.formats or WRITERS:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            path = WRITERS[name](folder, arguments.megabytes * 10**6, arguments.text_length)
+            load_time, load_peak = cost(
+                _JSON_LOAD_LINES if path.suffix == ".jsonl" else _JSON_LOAD, path
+            )
+            seconds, peak = cost(_OLOPROOF, "scores", "import", path, "--store", folder / "runs.db")
+        print(
+            f"{name:10} {seconds:5.2f} s, {seconds / load_time:.2f} x json.load;"
+            f" {peak:5.0f} MB, {peak / load_peak:.2f} x"
+        )
+
+
+if __name__ == "__main__":
+    main()
