@@ -17,3 +17,12 @@ from .scores.imported import ImportOptions as ImportOptions
 from .scores.reading import read_run as read_run
 from .scores.source import Source as Source
 from .scores.writing import write_scores as write_scores
+from .files import write_whole as write_whole
+from .scores.columns import column_fault as column_fault
+from .scores.reading import locate as locate
+from .scores.run import Criterion as Criterion
+from .scores.run import Judge as Judge
+from .scores.run import Run as Run
+from .scores.table import check_is_text as check_is_text
+from .scores.table import find_header as find_header
+from .scores.table import read_table as read_table

@@ -19,6 +19,8 @@ from oloproof_core.errors import OloproofError, printable, quote, suggest
 
 T = TypeVar("T")
 
+OWN_PACKAGE = "oloproof-core"
+
 REQUIRED_HOOK = {
     "importer": "oloproof_import",
     "rule": "oloproof_rule",
@@ -101,8 +103,9 @@ def _installed() -> EntryPoints:
 def _scan(_path_state: object) -> EntryPoints:
     importlib.invalidate_caches()
     _loaded.clear()
+    everything = importlib.metadata.entry_points()
     return EntryPoints(
-        found for found in importlib.metadata.entry_points() if found.group.startswith("oloproof.")
+        found for kind in REQUIRED_HOOK for found in everything.select(group=f"oloproof.{kind}s")
     )
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,6 +15,7 @@ from oloproof_core.errors import OloproofError, printable
 from oloproof_core.limits import MAX_FILE_BYTES, TOO_LARGE
 
 HEAD_BYTES = 64 * 1024
+LONG_WORK_BYTES = 8 * 1024**2
 
 
 class Source:
@@ -37,6 +39,13 @@ class Source:
         """The error to raise about this file, or about a place in it such as `row 3`."""
         return OloproofError(f"{self.name}{f', {place}' if place else ''}: {message}")
 
+    def progress(self, doing: str) -> None:
+        """Say what is under way, if the file is large enough to keep someone waiting."""
+        if self.size > LONG_WORK_BYTES:
+            logging.getLogger("oloproof.progress").info(
+                "%s %s (%d MB)...", doing, self.name, self.size // 10**6
+            )
+
     def open(self) -> BinaryIO:
         try:
             return self.path.open("rb") if self._piped is None else io.BytesIO(self._piped)
@@ -58,12 +67,12 @@ class Source:
 
     def text(self) -> str:
         with self.open() as file:
-            # Sampling one character leaves the choice to what decodes, not to how the ids look.
+            # An empty sample leaves the choice to what decodes, not to how the ids look.
             match = from_bytes(
                 file.read(),
                 cp_isolation=["utf_8", "utf_16", "cp1252"],
                 steps=1,
-                chunk_size=1,
+                chunk_size=0,
                 preemptive_behaviour=False,
             ).best()
         if match is None:

@@ -1,0 +1,179 @@
+"""The one door: every importer's rows are checked here, and become a run."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from oloproof_core.errors import quote
+from oloproof_core.intervals import Floats, Indices, Mask
+from oloproof_core.scores.cells import Cells, Names
+from oloproof_core.scores.encoding import identify, spans_of
+from oloproof_core.scores.run import Better, Criterion, Judge, Rows, Run
+
+MAX_SCALE = 1e100
+"""Squares of larger numbers, summed, could overflow."""
+
+
+def checked_run(cells: Cells, name: str, deterministic: Collection[str]) -> Run:
+    case = cells.names("case_id", required=True)
+    criterion = cells.names("criterion", required=True)
+    repeat = cells.names("repeat", blanks=True)
+    cluster = cells.names("cluster")
+    low, high = cells.numbers("score_min"), cells.numbers("score_max")
+    score, passed = cells.numbers("score", ceiling=high), cells.verdicts("passed")
+    _check_scores(cells, score, passed, low, high)
+    value = np.where(np.isnan(score), passed, score)
+    judge, judges = _judges(cells, scored=~np.isnan(value))
+    lower_is_better, better_stated = _directions(cells)
+    cells.raise_faults()
+
+    agreed = _Agreement(cells, criterion)
+    has_score = ~np.isnan(score)
+    kind_row = agreed.on(has_score, judge >= 0, "is a score here and pass/fail, or the reverse,")
+    # A scale beside a verdict means nothing; spreadsheets often fill the column down.
+    is_verdict = (kind_row >= 0) & ~has_score[kind_row]
+    scaled = (low < high) & ~is_verdict[criterion.codes]
+    scale_row = agreed.on(low + 1j * high, scaled, "has another scale")
+    better_row = agreed.on(lower_is_better, better_stated, "has the opposite `better`")
+    cluster_row = _Agreement(cells, case).on(cluster.codes, ~cluster.blank, "is in another cluster")
+    _check_letter_case(cells, criterion)
+    order = _canonical_order(cells, criterion, case, repeat)
+    cells.raise_faults()
+
+    judges_of = _judges_by_criterion(criterion, judge, judges)
+    criteria = {}
+    for index, title in enumerate(criterion.values):
+        row, stated = scale_row[index], better_row[index]
+        better: Better = "lower" if lower_is_better[stated] else "higher"
+        found = Criterion(
+            title,
+            "score" if row >= 0 else "pass_fail",
+            float(low[row]) if row >= 0 else 0.0,
+            float(high[row]) if row >= 0 else 1.0,
+            better if stated >= 0 else None,
+            judges_of[index],
+        )
+        by_code = title in deterministic and not found.names_a_judge
+        criteria[title] = replace(found, deterministic=by_code)
+    # NaN has many bit patterns, and the id must not depend on which one a parser gave.
+    value[np.isnan(value)] = np.nan
+    run = Run(
+        id="",
+        name=name,
+        criteria=criteria,
+        spans=spans_of(dict(zip(criteria, np.bincount(criterion.codes).tolist(), strict=True))),
+        rows=Rows(case.codes[order], repeat.codes[order], judge[order], value[order]),
+        case_ids=case.values,
+        clusters=cluster.values.gather(np.where(cluster_row < 0, 0, cluster.codes[cluster_row])),
+        repeats=tuple(repeat.values),
+        judges=judges,
+    )
+    return replace(run, id=identify(run))
+
+
+def _check_scores(cells: Cells, score: Floats, passed: Floats, low: Floats, high: Floats) -> None:
+    has_score = np.isfinite(score)
+    cells.refuse(
+        has_score & ~np.isnan(passed),
+        "it has both a score and a verdict. Give each its own row and criterion.",
+    )
+    cells.refuse(
+        has_score & (np.isnan(low) | np.isnan(high)),
+        "a score needs its scale. Fill in score_min and score_max.",
+    )
+    cells.refuse(has_score & (low >= high), "score_min must be below score_max.")
+    cells.refuse(
+        (low < -MAX_SCALE) | (high > MAX_SCALE),
+        f"the scale is past the limit of {MAX_SCALE:g}. Give the range that scores can take.",
+    )
+    cells.refuse(
+        has_score & (low < high) & ((score < low) | (score > high)),
+        lambda row: f"the score {score[row]} is off its scale of {low[row]:g} to {high[row]:g}. "
+        "Correct the score or the scale, or leave the score blank.",
+    )
+
+
+def _directions(cells: Cells) -> tuple[Mask, Mask]:
+    better = cells.names("better", blanks=True)
+    words = better.values.str.to_lowercase()
+    cells.refuse(
+        better.where(~words.is_in(["", "higher", "lower"])),
+        lambda row: f"better is {quote(better[row])}. Use higher, lower or a blank.",
+    )
+    return better.where(words == "lower"), ~better.blank
+
+
+def _judges(cells: Cells, scored: Mask) -> tuple[Indices, tuple[Judge, ...]]:
+    """Each row's index into the distinct judges, which are read from scored rows only."""
+    name, version = cells.names("judge", blanks=True), cells.names("judge_version", blanks=True)
+    versions = len(version.values)
+    pairs = name.codes.astype(np.int64) * versions + version.codes
+    distinct = _distinct(pairs[scored])
+    index = np.searchsorted(distinct, pairs).astype(np.int32)
+    index[~scored] = -1
+    names, tags = name.values.gather(distinct // versions), version.values.gather(distinct % versions)
+    return index, tuple(map(Judge, names, tags))
+
+
+def _judges_by_criterion(
+    criterion: Names, judge: Indices, judges: tuple[Judge, ...]
+) -> list[tuple[Judge, ...]]:
+    found: list[list[Judge]] = [[] for _ in range(len(criterion.values))]
+    pairs = criterion.codes.astype(np.int64) * len(judges) + judge
+    for pair in _distinct(pairs[judge >= 0]).tolist():
+        found[pair // len(judges)].append(judges[pair % len(judges)])
+    return list(map(tuple, found))
+
+
+def _distinct(codes: Indices) -> Indices:
+    return pl.Series(codes).unique().sort().to_numpy()
+
+
+class _Agreement:
+    """Checks that all rows of a criterion, or of a case, say the same."""
+
+    def __init__(self, cells: Cells, groups: Names) -> None:
+        self.cells, self.groups = cells, groups
+
+    def on(self, values: np.ndarray, stated: Mask, differs: str) -> Indices:
+        """Each group's first row that states a value, or -1."""
+        rows = np.flatnonzero(stated)
+        groups = self.groups.codes[rows]
+        first = np.full(len(self.groups.values), len(stated))
+        np.minimum.at(first, groups, rows)
+        first[first == len(stated)] = -1
+        self.cells.refuse(
+            rows[values[rows] != values[first][groups]],
+            lambda row: f"{quote(self.groups[row], 'this')} {differs} in "
+            f"{self.cells.place(int(first[self.groups.codes[row]]))}. Make the rows agree.",
+        )
+        return first
+
+
+def _check_letter_case(cells: Cells, criterion: Names) -> None:
+    lowered = criterion.values.str.to_lowercase()
+    if (twins := np.flatnonzero((~lowered.is_first_distinct()).to_numpy())).size:
+        first_rows = np.unique(criterion.codes, return_index=True)[1]
+        cells.refuse(
+            first_rows[twins],
+            lambda row: f"the criterion {quote(criterion[row])} differs from another only in "
+            "letter case, which is ambiguous. Spell them alike, or rename one.",
+        )
+
+
+def _canonical_order(cells: Cells, criterion: Names, case: Names, repeat: Names) -> Indices:
+    key = criterion.codes.astype(np.int64) * len(case.values) + case.codes
+    keys = pl.DataFrame({"key": key, "repeat": repeat.codes})
+    by = keys.columns if len(repeat.values) > 1 else "key"
+    order = keys.select(pl.arg_sort_by(by, maintain_order=True)).to_series().to_numpy()
+    again = np.flatnonzero((np.diff(key[order]) == 0) & (np.diff(repeat.codes[order]) == 0))
+    seconds, firsts = order[again + 1], order[again]
+    cells.refuse(
+        seconds,
+        lambda row: f"a second row for case {quote(case[row])} and criterion "
+        f"{quote(criterion[row])}; the first is {cells.place(int(firsts[seconds == row][0]))}. "
+        "Remove the duplicate, or number several tries at one case in a `repeat` column.",
+    )
+    return order

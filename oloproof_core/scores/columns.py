@@ -1,0 +1,59 @@
+"""The columns of a scores file, and what to tell someone whose table has others."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from oloproof_core.errors import quote
+
+COLUMNS = (
+    "case_id",
+    "criterion",
+    "score",
+    "passed",
+    "score_min",
+    "score_max",
+    "judge",
+    "judge_version",
+    "repeat",
+    "cluster",
+    "better",
+)
+_LAYOUT = "one row per case and criterion: case_id, criterion, and score or passed"
+
+
+def column_name(header: object) -> str:
+    """`Case ID` and ` case_id ` are both `case_id`."""
+    return re.sub(r"[\s-]+", "_", str(header).strip().lstrip("\ufeff").lower())
+
+
+def column_fault(headers: Sequence[str]) -> str | None:
+    """Why a table with these headers is no scores file, if it is not."""
+    names = [column_name(header) for header in headers]
+    unknown = [i for i, name in enumerate(names) if name not in COLUMNS]
+    if unknown[:1] == [0] and re.fullmatch(r"|index|unnamed:_0|level_0", names[0]):
+        return (
+            "its first column looks like a data frame's index. Delete it, or save with "
+            "to_csv(index=False) in pandas or row.names=FALSE in R."
+        )
+    near = {i: get_close_matches(names[i][:40], COLUMNS, n=1, cutoff=0.75) for i in unknown[:10]}
+    if "case_id" in names and "criterion" not in names and unknown and not any(near.values()):
+        return (
+            f"it looks like a wide table, with a column for each metric. A scores file has "
+            f"{_LAYOUT}. Reshape it with melt or unpivot."
+        )
+    if unknown:
+        shown = ", ".join(
+            quote(headers[i].strip(), f"number {i + 1}") + "".join(f" (is it {n}?)" for n in match)
+            for i, match in near.items()
+        )
+        return (
+            f"unknown column {shown}. Oloproof takes ids and numbers only, so remove or rename "
+            f"it. The columns are {', '.join(COLUMNS)}."
+        )
+    if repeated := [name for name in COLUMNS if names.count(name) > 1]:
+        return f"the column {repeated[0]} occurs twice. Remove one."
+    for needed in (["case_id"], ["criterion"], ["score", "passed"]):
+        if not set(needed) & set(names):
+            return f"it has no column {' or '.join(needed)}. A scores file has {_LAYOUT}."
+    return None

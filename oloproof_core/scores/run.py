@@ -1,0 +1,108 @@
+"""A run: one system version's checked scores, in one canonical order."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from oloproof_core.intervals import Floats, Indices
+
+Kind = Literal["score", "pass_fail"]
+Better = Literal["higher", "lower"]
+
+
+class Judge(NamedTuple):
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return (self.name or "an unnamed judge") + (f" ({self.version})" if self.version else "")
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    kind: Kind
+    low: float
+    high: float
+    better: Better | None = None
+    """As stated; higher is better where nothing says."""
+    judges: tuple[Judge, ...] = ()
+    """From scored rows, so empty only when nothing was scored."""
+    deterministic: bool = False
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    @property
+    def names_a_judge(self) -> bool:
+        return any(judge.name for judge in self.judges)
+
+
+class Rows(NamedTuple):
+    """Parallel arrays. `case`, `repeat` and `judge` index the run's lists of those."""
+
+    case: Indices
+    repeat: Indices
+    judge: Indices
+    """-1 where unscored."""
+    value: Floats
+    """1 or 0 for a verdict; NaN where unscored."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    id: str
+    name: str
+    criteria: Mapping[str, Criterion] = field(repr=False)
+    spans: Mapping[str, range] = field(repr=False)
+    """Each criterion's place in `rows`, within which rows are sorted by case and repeat."""
+    rows: Rows = field(repr=False)
+    case_ids: pl.Series = field(repr=False)
+    """Sorted."""
+    clusters: pl.Series = field(repr=False)
+    """One for each case; empty where it has none."""
+    repeats: tuple[str, ...] = field(repr=False)
+    judges: tuple[Judge, ...] = field(repr=False)
+    tool: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def rows_of(self, criterion: str) -> Rows:
+        span = slice(self.spans[criterion].start, self.spans[criterion].stop)
+        case, repeat, judge, value = self.rows
+        return Rows(case[span], repeat[span], judge[span], value[span])
+
+    def to_frame(self) -> pl.DataFrame:
+        """The rows in the columns of a scores file."""
+        criteria = self.criteria.values()
+        about = pl.DataFrame(
+            [(c.name, c.kind == "score", c.low, c.high, c.better) for c in criteria],
+            schema={
+                "criterion": pl.String,
+                "is_score": pl.Boolean,
+                "score_min": pl.Float64,
+                "score_max": pl.Float64,
+                "better": pl.String,
+            },
+            orient="row",
+        )[np.repeat(np.arange(len(criteria)), [len(span) for span in self.spans.values()])]
+        judges = pl.DataFrame(
+            [*self.judges, ("", "")], schema=["judge", "judge_version"], orient="row"
+        )[self.rows.judge]
+        value, is_score = pl.Series(self.rows.value).fill_nan(None), pl.col("is_score")
+        return about.select(
+            case_id=self.case_ids.gather(self.rows.case),
+            criterion="criterion",
+            score=pl.when(is_score).then(value),
+            passed=pl.when(~is_score).then(value == 1),
+            score_min=pl.when(is_score).then("score_min"),
+            score_max=pl.when(is_score).then("score_max"),
+            judge=judges["judge"],
+            judge_version=judges["judge_version"],
+            repeat=pl.Series(self.repeats).gather(self.rows.repeat),
+            cluster=self.clusters.gather(self.rows.case),
+            better="better",
+        ).with_columns(pl.col(pl.String).replace("", None))

@@ -1,0 +1,163 @@
+"""Delimited text as people save it, for scores files and label sheets alike."""
+
+import csv
+import io
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+import polars as pl
+
+from oloproof_core.limits import MAX_ROWS, TOO_MANY_ROWS
+from oloproof_core.scores.columns import column_name
+from oloproof_core.scores.source import HEAD_BYTES, Source
+
+_HEADER_WITHIN_LINES = 100
+_NOT_TEXT = {
+    b"PK\x03\x04": "a workbook or another zip archive. Save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
+    b"\x1f\x8b": "compressed with gzip. Unpack it first",
+}
+_FORMULA = r"'*[=+\-@]"
+
+
+@dataclass(frozen=True)
+class Header:
+    cells: list[str]
+    separator: str
+    row: int
+    end: int
+
+    @property
+    def names(self) -> list[str]:
+        return [column_name(cell) for cell in self.cells]
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pl.DataFrame
+    """Text cells under the file's own headers, without empty rows or empty unnamed columns."""
+    header: Header
+    row_numbers: pl.Series
+
+    def place(self, index: int) -> str:
+        return f"row {self.row_numbers[index]}"
+
+
+def find_header(text: str) -> Header | None:
+    """The first line with several cells, one of them `case_id`. Lines above it are a title."""
+    lines = re.finditer(r"([^\r\n]*)(?:\r*\n|\r|$)", text[:HEAD_BYTES])
+    for row, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), 1):
+        for separator in ",;\t|":
+            cells = next(csv.reader([line[1]], delimiter=separator, skipinitialspace=True), [])
+            header = Header(cells, separator, row, line.end())
+            if "case_id" in header.names and sum(map(bool, header.names)) > 1:
+                return header
+    return None
+
+
+def check_is_text(source: Source) -> None:
+    for signature, what in _NOT_TEXT.items():
+        if source.head.startswith(signature):
+            raise source.error(f"it is {what}.")
+    if not source.size:
+        raise source.error("it is empty, with no rows. Check that the evaluation ran.")
+
+
+def read_table(source: Source) -> Table:
+    check_is_text(source)
+    text = source.text()
+    header = find_header(text)
+    if header is None:
+        raise source.error("found no header row with a case_id column. Add one.")
+    if text.count("\n") > MAX_ROWS + header.row:
+        raise source.error(TOO_MANY_ROWS)
+    frame = None
+    if _is_regular(text, header):
+        with suppress(pl.exceptions.PolarsError):
+            frame = _parse(text, header, skip_lines=header.row)
+    if frame is None:
+        frame = _parse(_regularised(source, text[header.end :], header), header)
+    if "'" in text:
+        frame = frame.select(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
+    return _without_empties(source, frame, header)
+
+
+def shown_as_text(cells: pl.Expr) -> pl.Expr:
+    """Keep a spreadsheet from running a cell as a formula. `read_table` takes the mark off."""
+    return cells.str.replace(f"^({_FORMULA})", "'$1")
+
+
+def _is_regular(text: str, header: Header) -> bool:
+    """Whether every line has the header's width, since polars pads short rows silently."""
+    lines = text.count("\n", header.end) + (not text.endswith("\n"))
+    return (
+        text.count(header.separator, header.end) == lines * (len(header.cells) - 1)
+        and text.count("\n", 0, header.end) == header.row
+        and ' "' not in text
+    )
+
+
+def _parse(text: str, header: Header, skip_lines: int = 0) -> pl.DataFrame:
+    return pl.read_csv(
+        text.encode(),
+        has_header=False,
+        separator=header.separator,
+        skip_lines=skip_lines,
+        schema={str(index): pl.String for index in range(len(header.cells))},
+        raise_if_empty=False,
+    )
+
+
+def _regularised(source: Source, body: str, header: Header) -> str:
+    """The same rows at the header's width, or an error that names the row."""
+    width = len(header.cells)
+    values = [i for i, name in enumerate(header.names) if name in ("score", "passed")]
+    regular = io.StringIO()
+    writer = csv.writer(regular, delimiter=header.separator)
+    rows = csv.reader(
+        io.StringIO(body.replace("\r\r\n", "\n"), newline=""),
+        delimiter=header.separator,
+        skipinitialspace=True,
+        strict=True,
+    )
+    number = header.row
+    try:
+        for number, cells in enumerate(rows, header.row + 1):
+            too_long = "".join(cells[width:]).strip()
+            cut_short = len(cells) <= min(values, default=0) and "".join(cells).strip()
+            if too_long or cut_short:
+                remedy = (
+                    "Put quotes around a cell that holds the separator, such as a decimal comma."
+                    if too_long
+                    else "If the file was cut short, export it again."
+                )
+                raise source.error(
+                    f"it has {len(cells)} cells, and the header has {width}. {remedy}",
+                    f"row {number}",
+                )
+            writer.writerow(cells[:width] + [""] * (width - len(cells)))
+    except csv.Error:
+        raise source.error(
+            "a quote is misplaced or never closed, or a cell is far past the length limit.",
+            f"row {number + 1}",
+        ) from None
+    return regular.getvalue()
+
+
+def _without_empties(source: Source, frame: pl.DataFrame, header: Header) -> Table:
+    filled = pl.all().str.strip_chars().fill_null("") != ""
+    kept: dict[str, str] = {}
+    for column, cell, name in zip(frame.columns, header.cells, header.names, strict=True):
+        unnamed = re.fullmatch(r"|unnamed:_\d+", name)
+        if unnamed and not frame.select(column).select(filled.any()).item():
+            continue
+        if name in map(column_name, kept.values()):
+            raise source.error("two columns have one name. Remove one.", f"row {header.row}")
+        kept[column] = cell
+    numbers = pl.int_range(header.row + 1, header.row + 1 + frame.height, eager=True)
+    if (frame[:, header.names.index("case_id")].str.strip_chars().fill_null("") == "").any():
+        keep = frame.select(pl.any_horizontal(filled)).to_series()
+        frame, numbers = frame.filter(keep), numbers.filter(keep)
+    return Table(frame.select(list(kept)).rename(kept), header, numbers)

@@ -1,0 +1,35 @@
+"""Scores files as Parquet."""
+
+import polars as pl
+
+from oloproof_core import (
+    MAX_ROWS,
+    TOO_MANY_ROWS,
+    Imported,
+    ImportOptions,
+    Source,
+    column_fault,
+    hookimpl,
+)
+
+_PANDAS_INDEX = "__index_level_0__"
+
+
+@hookimpl
+def oloproof_recognise(source: Source) -> bool:
+    return source.head.startswith(b"PAR1")
+
+
+@hookimpl
+def oloproof_import(source: Source, options: ImportOptions) -> Imported:
+    try:
+        with source.open() as file:
+            scan = pl.scan_parquet(file).drop(_PANDAS_INDEX, strict=False)
+            # Both come from the footer, so neither content nor a huge table is ever unpacked.
+            if fault := column_fault(scan.collect_schema().names()):
+                raise source.error(fault)
+            if scan.select(pl.len()).collect().item() > MAX_ROWS:
+                raise source.error(TOO_MANY_ROWS)
+            return Imported(scan.collect())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise source.error("it is damaged or truncated Parquet. Export it again.") from None
