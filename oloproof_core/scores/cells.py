@@ -34,6 +34,10 @@ class Names:
         return test.to_numpy()[self.codes]
 
     @property
+    def texts(self) -> list[str]:
+        return self.values.gather(self.codes).to_list()
+
+    @property
     def blank(self) -> Mask:
         return self.where(self.values == "")
 
@@ -112,8 +116,10 @@ class Cells:
         suspect = ~comma if (comma & ~doubtful).any() else comma
         self.refuse(
             doubtful & suspect & (np.abs(parsed.to_numpy()) * 1000 <= ceiling),
-            lambda row: f"{column} '{cells[row]}' may hold a thousands separator. Remove it, "
-            "or write every decimal with a point.",
+            lambda row: (
+                f"{column} '{cells[row]}' may hold a thousands separator. Remove it, "
+                "or write every decimal with a point."
+            ),
         )
         return parsed
 

@@ -69,6 +69,7 @@ def checked_run(cells: Cells, name: str, deterministic: Collection[str]) -> Run:
         clusters=cluster.values.gather(np.where(cluster_row < 0, 0, cluster.codes[cluster_row])),
         repeats=tuple(repeat.values),
         judges=judges,
+        origin=cells.file,
     )
     return replace(run, id=identify(run))
 
@@ -90,8 +91,10 @@ def _check_scores(cells: Cells, score: Floats, passed: Floats, low: Floats, high
     )
     cells.refuse(
         has_score & (low < high) & ((score < low) | (score > high)),
-        lambda row: f"the score {score[row]} is off its scale of {low[row]:g} to {high[row]:g}. "
-        "Correct the score or the scale, or leave the score blank.",
+        lambda row: (
+            f"the score {score[row]} is off its scale of {low[row]:g} to {high[row]:g}. "
+            "Correct the score or the scale, or leave the score blank."
+        ),
     )
 
 
@@ -113,7 +116,10 @@ def _judges(cells: Cells, scored: Mask) -> tuple[Indices, tuple[Judge, ...]]:
     distinct = _distinct(pairs[scored])
     index = np.searchsorted(distinct, pairs).astype(np.int32)
     index[~scored] = -1
-    names, tags = name.values.gather(distinct // versions), version.values.gather(distinct % versions)
+    names, tags = (
+        name.values.gather(distinct // versions),
+        version.values.gather(distinct % versions),
+    )
     return index, tuple(map(Judge, names, tags))
 
 
@@ -146,8 +152,10 @@ class _Agreement:
         first[first == len(stated)] = -1
         self.cells.refuse(
             rows[values[rows] != values[first][groups]],
-            lambda row: f"{quote(self.groups[row], 'this')} {differs} in "
-            f"{self.cells.place(int(first[self.groups.codes[row]]))}. Make the rows agree.",
+            lambda row: (
+                f"{quote(self.groups[row], 'this')} {differs} in "
+                f"{self.cells.place(int(first[self.groups.codes[row]]))}. Make the rows agree."
+            ),
         )
         return first
 
@@ -158,8 +166,10 @@ def _check_letter_case(cells: Cells, criterion: Names) -> None:
         first_rows = np.unique(criterion.codes, return_index=True)[1]
         cells.refuse(
             first_rows[twins],
-            lambda row: f"the criterion {quote(criterion[row])} differs from another only in "
-            "letter case, which is ambiguous. Spell them alike, or rename one.",
+            lambda row: (
+                f"the criterion {quote(criterion[row])} differs from another only in "
+                "letter case, which is ambiguous. Spell them alike, or rename one."
+            ),
         )
 
 
@@ -172,8 +182,10 @@ def _canonical_order(cells: Cells, criterion: Names, case: Names, repeat: Names)
     seconds, firsts = order[again + 1], order[again]
     cells.refuse(
         seconds,
-        lambda row: f"a second row for case {quote(case[row])} and criterion "
-        f"{quote(criterion[row])}; the first is {cells.place(int(firsts[seconds == row][0]))}. "
-        "Remove the duplicate, or number several tries at one case in a `repeat` column.",
+        lambda row: (
+            f"a second row for case {quote(case[row])} and criterion "
+            f"{quote(criterion[row])}; the first is {cells.place(int(firsts[seconds == row][0]))}. "
+            "Remove the duplicate, or number several tries at one case in a `repeat` column."
+        ),
     )
     return order

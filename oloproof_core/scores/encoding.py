@@ -52,7 +52,9 @@ def identify(run: Run) -> str:
 
 def spans_of(sizes: dict[str, int]) -> dict[str, range]:
     ends = accumulate(sizes.values())
-    return {name: range(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
+    return {
+        name: range(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)
+    }
 
 
 def encode(run: Run) -> bytes:

@@ -94,7 +94,9 @@ def _series(name: str, cells: list[Any], file: str, place: Callable[[int], str])
         return pl.Series(name, cells)
     if kinds - {str}:
         if not all(issubclass(kind, str | Real | np.bool_) for kind in kinds):
-            row = next(i for i, c in enumerate(cells) if not isinstance(c, str | Real | np.bool_ | None))
+            row = next(
+                i for i, c in enumerate(cells) if not isinstance(c, str | Real | np.bool_ | None)
+            )
             raise OloproofError(f"{file}, {place(row)}: {name} must be plain text or a number.")
         # A cell unequal to itself is NaN.
         cells = [None if cell is None or cell != cell else str(cell) for cell in cells]

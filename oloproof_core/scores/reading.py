@@ -87,7 +87,9 @@ def as_source(scores: object) -> Source | None:
 def checked_name(name: str, what: str) -> str:
     name = name.strip().encode(errors="replace").decode()
     if not 0 < len(name) <= MAX_NAME_LENGTH or "\0" in name:
-        raise OloproofError(f"{what} must have from 1 to the limit of {MAX_NAME_LENGTH} characters.")
+        raise OloproofError(
+            f"{what} must have from 1 to the limit of {MAX_NAME_LENGTH} characters."
+        )
     return name
 
 

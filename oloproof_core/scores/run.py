@@ -67,6 +67,8 @@ class Run:
     """One for each case; empty where it has none."""
     repeats: tuple[str, ...] = field(repr=False)
     judges: tuple[Judge, ...] = field(repr=False)
+    origin: str = ""
+    """What messages call it: its file, or its name in a store."""
     tool: str | None = None
     notes: tuple[str, ...] = ()
 
@@ -74,6 +76,10 @@ class Run:
         span = slice(self.spans[criterion].start, self.spans[criterion].stop)
         case, repeat, judge, value = self.rows
         return Rows(case[span], repeat[span], judge[span], value[span])
+
+    def cases_of(self, criterion: str) -> Indices:
+        cases = self.rows_of(criterion).case
+        return cases[np.diff(cases, prepend=-1) != 0]
 
     def to_frame(self) -> pl.DataFrame:
         """The rows in the columns of a scores file."""

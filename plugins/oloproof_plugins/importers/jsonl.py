@@ -7,7 +7,9 @@ from typing import Any
 
 from oloproof_core import Imported, ImportOptions, Source, hookimpl
 
-_FLAT_FIRST_ROW = re.compile(r'\[?\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*?"\s*case[_ -]id\s*"\s*:', re.I)
+_FLAT_FIRST_ROW = re.compile(
+    r'\[?\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*?"\s*case[_ -]id\s*"\s*:', re.I
+)
 
 
 @hookimpl

@@ -1,0 +1,126 @@
+"""The base class of rules: their options in a policy, and what they answer."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
+
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+)
+
+from oloproof_core.limits import MAX_NAME_LENGTH
+from oloproof_core.model import Model
+
+if TYPE_CHECKING:
+    from oloproof_core.evidence import Evidence
+
+State = Literal["PASS", "FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW"]
+
+
+class Percent(float):
+    """A fraction that was written as a percentage, which suits only a scale of 0 to 1."""
+
+
+def parse_amount(written: object) -> float:
+    text = str(written).strip()
+    try:
+        amount = Percent(f"{text[:-1].strip()}e-2") if text.endswith("%") else float(text)
+    except ValueError:
+        amount = math.nan
+    if not math.isfinite(amount):
+        raise ValueError("it must be a number such as 0.05, or a percentage such as 5%")
+    return amount
+
+
+def _fraction(amount: float) -> float:
+    if not 0 <= amount <= 1:
+        raise ValueError("it must be from 0 to 1, or a percentage such as 5%")
+    return float(amount)
+
+
+Amount = Annotated[
+    float,
+    PlainValidator(parse_amount),
+    PlainSerializer(float),
+    WithJsonSchema(
+        {"anyOf": [{"type": "number"}, {"type": "string", "pattern": r"^-?[\d.]+ ?%$"}]}
+    ),
+]
+"""A margin or threshold in the metric's units; `5%` also works on a scale of 0 to 1."""
+
+Fraction = Annotated[Amount, AfterValidator(_fraction)]
+Name = Annotated[
+    str,
+    Field(min_length=1, max_length=MAX_NAME_LENGTH),
+    AfterValidator(lambda name: unicodedata.normalize("NFC", name.strip())),
+]
+
+
+class Goal(NamedTuple):
+    """The range that an interval must lie within for a rule to pass. None leaves an end open."""
+
+    low: float | None = None
+    high: float | None = None
+
+    def turned(self) -> Goal:
+        return Goal(*(None if end is None else 0.0 - end for end in (self.high, self.low)))
+
+
+class Ruling(Model):
+    state: State
+    reason: str = Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")
+    """A code for programs, such as `difference_above_zero`."""
+    explanation: str = ""
+    """One sentence for people."""
+
+    @classmethod
+    def passed(cls, reason: str, explanation: str = "") -> Ruling:
+        return cls(state="PASS", reason=reason, explanation=explanation)
+
+    @classmethod
+    def failed(cls, reason: str, explanation: str = "") -> Ruling:
+        return cls(state="FAIL", reason=reason, explanation=explanation)
+
+    @classmethod
+    def undecided(cls, reason: str, explanation: str = "") -> Ruling:
+        return cls(state="INSUFFICIENT_EVIDENCE", reason=reason, explanation=explanation)
+
+
+class Rule(Model):
+    """Subclass this: fields become options in the policy, and `decide` gives the ruling.
+
+    Around `decide`, the core applies judge validation, the options below and its guards.
+    """
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    compares: ClassVar[bool] = True
+    """Whether the rule reads the change between two runs, or else the candidate alone."""
+
+    id: Name
+    kind: Name
+    metric: Name
+    cases: str | None = None
+    basis: Literal["judge", "people"] = "judge"
+    direction: Literal["min", "max"] | None = None
+    min_support: int = Field(default=0, ge=0)
+    max_missing_fraction: Fraction = 1.0
+    requires_manual_review: bool = False
+
+    def decide(self, evidence: Evidence) -> Ruling:
+        """Rule on the evidence. Guards ask again with other evidence, so keep no state."""
+        raise NotImplementedError("the rule has no decide method")
+
+    def check(self, evidence: Evidence) -> None:
+        """Raise `OloproofError` if the options make no sense for this metric."""
+
+    def goal(self) -> Goal | None:
+        """Where `evidence.interval()` must lie to pass. It earns a plot and advice on cases."""
+        return None

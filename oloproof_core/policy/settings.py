@@ -1,0 +1,170 @@
+"""The policy's settings, checked against the installed rules."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    PrivateAttr,
+    ValidationError,
+)
+
+from oloproof_core import registry
+from oloproof_core.errors import OloproofError, printable, quote, refusal, suggest
+from oloproof_core.intervals import DEFAULT_METHOD
+from oloproof_core.model import Model
+from oloproof_core.policy.document import Document, KeyPath, read_document
+from oloproof_core.policy.requirements import unmet
+from oloproof_core.policy.rule import Fraction, Name, Rule
+from oloproof_core.scores.run import Better
+from oloproof_core.scores.source import Source
+
+M = TypeVar("M", bound=Model)
+
+Blocking = Annotated[
+    Literal["FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW"],
+    BeforeValidator(lambda state: str(state).upper()),
+]
+
+IMPLIED_KINDS = {
+    "min": "interval_threshold",
+    "max": "interval_threshold",
+    "max_failures": "observed_count",
+}
+
+
+class MetricSettings(Model):
+    better: Better | None = None
+    deterministic: bool | None = None
+
+
+class Policy(Model):
+    """What a release must show. `load_policy` makes one; the defaults decide nothing."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    version: int = Field(default=1, ge=1, le=1)
+    confidence_level: Fraction = 0.95
+    interval: Name = DEFAULT_METHOD
+    allow_approximate_methods: bool = False
+    require_validated_evaluators: bool = True
+    minimum_evaluator_agreement: Fraction = 0.70
+    minimum_evaluator_concordance: Fraction = 0.60
+    maximum_evaluator_bias: Fraction | None = None
+    block_on: tuple[Blocking, ...] = ("FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW")
+    warn_on: tuple[Blocking, ...] = ()
+    exclude: tuple[Name, ...] = ()
+    cluster_by: str | None = None
+    required_plugins: tuple[Name, ...] = ()
+    metrics: dict[Name, MetricSettings] = Field(default_factory=dict)
+    rules: tuple[InstanceOf[Rule], ...] = ()
+
+    _document: Document = PrivateAttr(default_factory=lambda: Document("the policy", {}))
+
+    @property
+    def blocking(self) -> set[str]:
+        return set(self.block_on) - set(self.warn_on)
+
+    def error(self, path: KeyPath, problem: str) -> OloproofError:
+        """The error to raise about a setting, naming its line."""
+        return self._document.error(path, problem)
+
+
+PolicyLike: TypeAlias = str | os.PathLike[str] | Source | Mapping[str, Any] | Policy
+
+
+def load_policy(policy: PolicyLike) -> Policy:
+    """Read and check a policy: a YAML or TOML file, or the same keys in a dict."""
+    if isinstance(policy, Policy):
+        return policy
+    if isinstance(policy, Mapping):
+        document = Document("the policy", dict(policy))
+    else:
+        document = read_document(policy if isinstance(policy, Source) else Source(policy))
+    if not isinstance(document.data, dict):
+        raise document.error((), "a policy is a mapping of settings, such as `rules:`.")
+    settings = {key: value for key, value in document.data.items() if key != "rules"}
+    loaded = _validated(Policy, settings, document, ())
+    loaded._document = document
+    _check_settings(loaded)
+    written = document.data.get("rules") or []
+    if not isinstance(written, list | tuple):
+        raise document.error(("rules",), "it must be a list of rules.")
+    rules: dict[str, Rule] = {}
+    for index, options in enumerate(written):
+        rule = _rule(options, document, ("rules", index))
+        if rules.setdefault(rule.id, rule) is not rule:
+            problem = f"the rule id {quote(rule.id)} is repeated. Give each rule its own."
+            raise document.error(("rules", index, "id"), problem)
+    return loaded.model_copy(update={"rules": tuple(rules.values())})
+
+
+def rule_class(kind: str) -> type[Rule]:
+    plugin = registry.load("rule", kind)
+    found = plugin.call("oloproof_rule", type)
+    if not issubclass(found, Rule):
+        raise plugin.fault("returned a class that is no subclass of Rule")
+    return found
+
+
+def _check_settings(policy: Policy) -> None:
+    if not 0.5 <= policy.confidence_level <= 0.999999:
+        raise policy.error(("confidence_level",), "it must be from 0.5 to 0.999999, such as 0.95.")
+    for bar in ("minimum_evaluator_agreement", "minimum_evaluator_concordance"):
+        if getattr(policy, bar) == 1:
+            raise policy.error((bar,), "no sample can establish 1. Choose a lower bar.")
+    if "block_on" in policy.model_fields_set and set(policy.block_on) & set(policy.warn_on):
+        raise policy.error(("warn_on",), "a state is in block_on too. Keep it in one list.")
+    for index, requirement in enumerate(policy.required_plugins):
+        if problem := unmet(requirement):
+            raise policy.error(("required_plugins", index), problem)
+    try:
+        registry.load("interval", policy.interval)
+    except OloproofError as error:
+        raise policy.error(("interval",), str(error)) from error
+
+
+def _rule(options: object, document: Document, path: KeyPath) -> Rule:
+    if not isinstance(options, Mapping):
+        raise document.error(path, "a rule is a mapping with an id, a kind and a metric.")
+    kind = options.get("kind") or next(
+        (IMPLIED_KINDS[k] for k in options if k in IMPLIED_KINDS), ""
+    )
+    if not kind:
+        strange = [str(key) for key in options if key not in Rule.model_fields]
+        hint = suggest(strange[0], ["kind", *IMPLIED_KINDS]) if strange else ""
+        raise document.error(
+            path, f"a rule needs a kind, or min, max or max_failures. {hint}".strip()
+        )
+    try:
+        options_class = rule_class(str(kind))
+    except OloproofError as error:
+        raise document.error((*path, "kind"), str(error)) from error
+    with registry.load("rule", str(kind)).blamed():
+        return _validated(options_class, {**options, "kind": kind}, document, path)
+
+
+def _validated(model: type[M], data: Mapping[str, Any], document: Document, path: KeyPath) -> M:
+    # A key left empty, such as `exclude:`, keeps its default. An empty `block_on:` must not
+    # come to mean "block on nothing".
+    given = {k: v for k, v in data.items() if v is not None or k not in model.model_fields}
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        faults = []
+        for fault in sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden"):
+            where = fault["loc"]
+            problem = printable(fault["msg"].removeprefix("Value error, ").rstrip(".")) + "."
+            if fault["type"] == "extra_forbidden":
+                owner = MetricSettings if model is Policy and len(where) > 1 else model
+                problem = f"unknown key. {suggest(str(where[-1]), owner.model_fields)}"
+            elif fault["type"] == "missing":
+                problem = "this key is required."
+            elif fault["type"] == "tuple_type":
+                problem = "it must be a list, such as [a, b]."
+            faults.append(document.message((*path, *where), problem))
+        raise refusal(faults) from None

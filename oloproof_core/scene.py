@@ -1,0 +1,92 @@
+"""Everything that the rules of one comparison are decided on."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from oloproof_core import registry
+from oloproof_core.errors import OloproofError
+from oloproof_core.evidence import Evidence
+from oloproof_core.intervals import Method
+from oloproof_core.judges.history import Histories
+from oloproof_core.judges.people import by_people
+from oloproof_core.pairing import Paired, Pairing
+from oloproof_core.policy.rule import Goal, Percent, Rule, Ruling
+from oloproof_core.policy.settings import Policy
+from oloproof_core.scores.run import Run
+
+
+class Scene:
+    def __init__(self, runs: Sequence[Run], policy: Policy, histories: Histories) -> None:
+        self.runs, self.policy, self.histories = runs, policy, histories
+        self.method = Method(policy.interval)
+        self.pairing = Pairing(runs, policy)
+        self.paired = {name: self.pairing.paired(name) for name in self.pairing.criteria}
+        self.rules = [rule for rule in policy.rules if len(runs) == 2 or not rule.compares]
+        self._numbers = {rule.id: index for index, rule in enumerate(policy.rules)}
+        for rule in self.rules:
+            self._check(rule)
+
+    def check_decidable(self) -> None:
+        if not self.rules:
+            cause = "compare two runs, and there is one" if self.policy.rules else "are missing"
+            raise self.policy.error(
+                ("rules",),
+                f"no rule can be decided: its rules {cause}. Give a baseline and a candidate "
+                "with a rule such as superiority, or one run with min, max or max_failures.",
+            )
+
+    def evidence(self, rule: Rule, basis: str | None = None) -> Evidence:
+        paired = self.paired[rule.metric]
+        if rule.cases is not None:
+            with self._about(rule, "cases"):
+                kept = self._evidence(rule, paired).slice(rule.cases)._observations.cases
+            paired = paired.only(kept)
+        if (basis or rule.basis) == "people":
+            runs = self.runs if rule.compares else self.runs[-1:]
+            paired = by_people(paired, runs, self.pairing.case_ids, self.histories)
+        return self._evidence(rule, paired)
+
+    def ask(self, rule: Rule, evidence: Evidence) -> Ruling:
+        plugin = registry.load("rule", rule.kind)
+        with self._about(rule), plugin.blamed():
+            return plugin.expect(rule.decide(evidence), Ruling)
+
+    def goal(self, rule: Rule) -> Goal | None:
+        """The rule's goal for the change or mean as it is, whichever way is better."""
+        plugin = registry.load("rule", rule.kind)
+        with plugin.blamed():
+            if (goal := rule.goal()) is None:
+                return None
+            goal = Goal(*(end if end is None else float(end) for end in plugin.expect(goal, Goal)))
+        return goal.turned() if self.turns(rule) else goal
+
+    def turns(self, rule: Rule) -> bool:
+        return rule.compares and self.paired[rule.metric].criterion.better == "lower"
+
+    def _evidence(self, rule: Rule, paired: Paired) -> Evidence:
+        seen = paired.change if rule.compares and paired.change else paired.candidate
+        level, ids = self.policy.confidence_level, self.pairing.case_ids
+        return Evidence(paired.criterion, level, seen, ids, self.method, self.turns(rule))
+
+    def _check(self, rule: Rule) -> None:
+        evidence = self.evidence(rule, basis="judge")
+        criterion = evidence.criterion
+        for option, value in rule:
+            if isinstance(value, Percent) and (criterion.low, criterion.high) != (0, 1):
+                with self._about(rule, option):
+                    raise OloproofError(
+                        f"a percentage is ambiguous on a scale of {criterion.low:g} to "
+                        f"{criterion.high:g}. Write it in the metric's own units."
+                    )
+        with self._about(rule), registry.load("rule", rule.kind).blamed():
+            rule.check(evidence)
+
+    @contextmanager
+    def _about(self, rule: Rule, *option: str) -> Iterator[None]:
+        """Give any error the rule's place in the policy."""
+        try:
+            yield
+        except OloproofError as error:
+            raise self.policy.error(
+                ("rules", self._numbers[rule.id], *option), str(error)
+            ) from error

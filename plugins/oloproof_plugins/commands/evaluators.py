@@ -1,0 +1,110 @@
+"""`oloproof evaluators`: where each judge stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+import oloproof_core as core
+from oloproof_plugins._terminal import table
+from oloproof_plugins.commands import _shared as shared
+from oloproof_plugins.commands._shared import say
+
+NOT_VALIDATED = 3
+
+_common = shared.options(shared.store_option, shared.judges_option, shared.json_option)
+_policy_option = click.option("--policy", metavar="FILE", help="Use this policy's bars.")
+
+
+@click.group()
+def evaluators() -> None:
+    """List, validate and retire judges."""
+
+
+@evaluators.command("list")
+@_policy_option
+@_common
+def list_(policy: str | None, store: str | None, judges: str, as_json: bool) -> None:
+    """List the evaluators of stored runs and of the judges file."""
+    found = core.list_evaluators(policy=policy, store=store, judges=judges)
+    rows = [
+        (j.evaluator, j.criterion, ", ".join(j.judges) or "-", j.labels, j.status) for j in found
+    ]
+    if as_json:
+        shared.show_json(found)
+    elif rows:
+        say(*table(rows, ["ID", "CRITERION", "JUDGE", "LABELS", "STATUS"]))
+    else:
+        say("No evaluators yet. `oloproof scores import FILE` brings in a run's.")
+
+
+@evaluators.command()
+@click.argument("evaluator", metavar="EVALUATOR_ID")
+@click.option("--by", required=True, metavar="NAME", help="Who is validating.")
+@_policy_option
+@_common
+def validate(
+    evaluator: str, by: str, policy: str | None, store: str | None, judges: str, as_json: bool
+) -> None:
+    """Measure a judge against its labels. Exits 0 if it validates, and 3 if not."""
+    result = core.validate_evaluator(evaluator, by=by, policy=policy, store=store, judges=judges)
+    if as_json:
+        shared.show_json(result)
+    else:
+        say(*_account(result))
+        if result.also:
+            say("", "The same labels also check the score.", *_account(result.also))
+        say("", f"Recorded in {judges}. Commit that file, so that CI reaches the same verdict.")
+    click.get_current_context().exit(0 if result.validated else NOT_VALIDATED)
+
+
+@evaluators.command()
+@click.argument("evaluator", metavar="EVALUATOR_ID")
+@click.option("--by", metavar="NAME", help="Who is retiring it. [default: your login name]")
+@_common
+def retire(evaluator: str, by: str | None, store: str | None, judges: str, as_json: bool) -> None:
+    """Stop trusting a judge until it is validated again. Its labels stay."""
+    result = core.retire_evaluator(evaluator, by=by, store=store, judges=judges)
+    if as_json:
+        shared.show_json(result)
+    else:
+        say(f"{result.criterion} ({result.evaluator}): {result.summary} Commit {judges}.")
+
+
+def _account(result: core.Validation) -> Iterator[str]:
+    judge = f", judged by {', '.join(result.judges)}" if result.judges else ""
+    yield f"{result.criterion} ({result.evaluator}){judge}"
+    if measured := result.measurement:
+        runs = " and ".join(run.name for run in result.checked_on)
+        yield (
+            f"  {core.counted(measured.labels, 'sampled case')} from {runs}; look {measured.look}, "
+            f"with ranges at {100 * measured.level:.6g}% confidence"
+        )
+        yield from (f"  {line}".rstrip() for line in _figures(measured))
+        yield "Validated." if result.validated else "Not validated."
+        yield from (f"  {line}" for line in (*measured.shortfalls, measured.advice) if line)
+    else:
+        yield "Not validated: it has no labelled sample yet."
+    yield from (f"    {command}" for command in shared.runnable(result.commands))
+
+
+def _figures(measured: core.Measurement) -> Iterator[str]:
+    bar = f"the low end must reach {measured.bar:.0%}"
+    if (cells := measured.table) and measured.agreement and measured.bias:
+        rows = [
+            ("Judge passed", cells.both_pass, cells.judge_only),
+            ("Judge failed", cells.people_only, cells.both_fail),
+        ]
+        yield from ("", *table([("Cases", "People passed", "People failed"), *rows]), "")
+        yield f"Agreement: {measured.agreement.text}; {bar}"
+        yield f"Bias: {measured.bias.text}; above zero, it passes more than people do"
+        yield f"Failures caught: {cells.both_fail:,} of {cells.both_fail + cells.judge_only:,}"
+    elif measured.concordance:
+        yield f"Given a good and a bad answer, it prefers the good one ({measured.pairs:,} pairs)."
+        yield f"Concordance: {measured.concordance.text}; {bar}"
+
+
+@core.hookimpl
+def oloproof_command() -> click.Command:
+    return evaluators

@@ -1,0 +1,135 @@
+"""`oloproof labels`: people's verdicts on a blind sample."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+
+import click
+
+import oloproof_core as core
+from oloproof_plugins.commands import _shared as shared
+from oloproof_plugins.commands._shared import say
+
+_sample_options = shared.options(
+    click.argument("runs", nargs=-1, required=True, metavar="RUN [RUN]"),
+    click.option("--criterion", required=True, metavar="NAME", help="The criterion to label."),
+    click.option(
+        "--sample", required=True, type=click.IntRange(min=1), metavar="N", help="How many cases."
+    ),
+    shared.store_option,
+    shared.judges_option,
+)
+_KEYS = "p: pass   f: fail   s: skip   b: back   q: quit"
+
+
+@click.group()
+def labels() -> None:
+    """Collect people's labels, to check a judge against."""
+
+
+@labels.command()
+@_sample_options
+@click.option("--out", required=True, metavar="FILE", help="The CSV sheet to write.")
+def export(
+    runs: Sequence[str], criterion: str, sample: int, store: str | None, judges: str, out: str
+) -> None:
+    """Write a sheet of sampled cases that shows nothing of the judge's verdicts."""
+    drawn = core.LabelSample(runs, criterion, sample, store=store, judges=judges)
+    done = len(drawn.answers) - len(drawn.pending())
+    drawn.write(out)
+    scale = drawn.criterion
+    score = f", or a score from {scale.low:g} to {scale.high:g}" if scale.kind == "score" else ""
+    say(
+        f"Wrote {out}: {core.counted(len(drawn.case_ids), 'case')} in {core.counted(len(drawn.answers), 'row')}.",
+        f"Look each case up in your eval tool and type pass or fail{score}.",
+        *([f"{done:,} rows already have a label and may stay blank."] if done else []),
+        "Any other row left blank or deleted counts against the judge. Then:",
+        *shared.runnable([f"  oloproof labels import {shlex.quote(out)} --by YOUR_NAME"]),
+    )
+
+
+@labels.command("import")
+@click.argument("file")
+@click.option("--by", metavar="NAME", help="Who labelled. [default: your login name]")
+@click.option("--run", metavar="RUN", help="The labelled run, for a file without run_id.")
+@click.option(
+    "--criterion", metavar="NAME", help="The labelled criterion, or the only one to read."
+)
+@shared.store_option
+@shared.judges_option
+@shared.json_option
+def import_(
+    file: str,
+    by: str | None,
+    run: str | None,
+    criterion: str | None,
+    store: str | None,
+    judges: str,
+    as_json: bool,
+) -> None:
+    """Record a labelled sheet, or your own file of case_id with passed or score."""
+    result = core.import_labels(
+        file, by=by, run=run, criterion=criterion, store=store, judges=judges
+    )
+    if as_json:
+        shared.show_json(result)
+        return
+    already = f" ({result.unchanged:,} were there already)" if result.unchanged else ""
+    say(f"Recorded {core.counted(result.added, 'label')} in {judges}{already}.", *result.notes)
+    if result.blank:
+        say(f"Sampled and still blank, so counting against the judge: {result.blank:,}.")
+    if result.outside_sample:
+        say(
+            f"Kept, but outside the random sample, so not validating: {result.outside_sample:,}.",
+            "`oloproof labels export` lists the cases that do.",
+        )
+    _suggest_validation(result.evaluators)
+
+
+@labels.command()
+@_sample_options
+@click.option("--by", required=True, metavar="NAME", help="Who is labelling.")
+def review(
+    runs: Sequence[str], criterion: str, sample: int, store: str | None, judges: str, by: str
+) -> None:
+    """Label the same sample in the terminal, one key a case. Run it again to resume."""
+    drawn = core.LabelSample(runs, criterion, sample, store=store, judges=judges)
+    pending, position = drawn.pending(), 0
+    done = len(drawn.answers) - len(pending)
+    say(f"Look each case up in your eval tool and judge its {criterion}.", _KEYS)
+    while position < len(pending):
+        answer = pending[position]
+        which = f"{answer.case_id} in {answer.run_name}{f', try {answer.repeat}' if answer.repeat else ''}"
+        shared.show(f"[{done + position + 1}/{len(drawn.answers)}] {core.printable(which)}: ")
+        key = _key()
+        say({"p": "pass", "f": "fail", "s": "skipped", "b": "back", "q": "quit"}[key])
+        if key == "q":
+            break
+        if key in "pf":
+            drawn.label(answer, by=by, passed=key == "p")
+        position = max(position - 1, 0) if key == "b" else position + 1
+    if left := len(drawn.pending()):
+        say(f"{left:,} left. Labels so far are saved; run the same command to go on.")
+    else:
+        say(f"All {len(drawn.answers):,} are labelled.")
+        _suggest_validation([drawn.evaluator])
+
+
+def _key() -> str:
+    while True:
+        try:
+            key = click.getchar() if sys.stdin.isatty() else sys.stdin.readline().strip(" \t")[:1]
+        except EOFError:
+            key = ""
+        if (key := key.lower() or "q") in ("p", "f", "s", "b", "q"):
+            return key
+
+
+def _suggest_validation(evaluators: Sequence[str]) -> None:
+    commands = (f"  oloproof evaluators validate {id_} --by YOUR_NAME" for id_ in evaluators)
+    say("Next:", *shared.runnable(commands))
+
+
+@core.hookimpl
+def oloproof_command() -> click.Command:
+    return labels

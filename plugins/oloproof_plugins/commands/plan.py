@@ -1,0 +1,59 @@
+"""`oloproof plan`: how many cases each rule needs."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import oloproof_core as core
+from oloproof_plugins.commands import _shared as shared
+
+
+@click.command()
+@click.argument("baseline")
+@click.argument("candidate", required=False)
+@click.option("--policy", required=True, metavar="FILE", help="The rules to plan for.")
+@click.option(
+    "--effect", metavar="X", help="Assume this true gain, such as 0.05 or 5%, not the observed one."
+)
+@click.option("--power", default=0.8, show_default=True, help="The wanted chance of passing.")
+@shared.export_options
+@shared.json_option
+@shared.store_option
+@shared.judges_option
+def plan(
+    baseline: str,
+    candidate: str | None,
+    policy: str,
+    effect: str | None,
+    power: float,
+    as_json: bool,
+    store: str | None,
+    judges: str,
+    **given: Any,
+) -> None:
+    """Say how many cases would settle each rule, from files or stored runs."""
+    inputs = [
+        name if Path(name).exists() or Path(name).suffix else core.RunStore(store).get(name)
+        for name in (baseline, candidate)
+        if name is not None
+    ]
+    runs = core.read_runs(*inputs, **shared.reading(given))
+    result = core.plan(*runs, policy=policy, effect=effect, power=power, judges=judges)
+    if as_json:
+        shared.show_json(result)
+        return
+    for rule in result.rules:
+        shared.say(f"{rule.rule} ({rule.kind} on {rule.metric})")
+        shared.say(*(f"  {line}" for line in (rule.advice, rule.detectable_advice) if line))
+    if result.method == "gaffke":
+        shared.say(
+            "",
+            "Draw the sample afresh: topping up an undecided one and looking again doubles false",
+            "passes. To keep adding cases, choose `interval: betting` from the start.",
+        )
+
+
+@core.hookimpl
+def oloproof_command() -> click.Command:
+    return plan

@@ -1,0 +1,95 @@
+"""`oloproof runs`: what the store holds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import click
+
+import oloproof_core as core
+from oloproof_plugins._terminal import table
+from oloproof_plugins.commands._shared import json_option, say, show_json, store_option
+
+
+@click.group()
+def runs() -> None:
+    """List, show, copy and delete stored runs."""
+
+
+@runs.command("list")
+@store_option
+@json_option
+def list_(store: str | None, as_json: bool) -> None:
+    """List the runs, oldest first."""
+    found = core.RunStore(store).list()
+    if as_json:
+        show_json(found)
+    elif found:
+        say(*_listing(found))
+    else:
+        say("No runs yet. `oloproof scores import FILE` adds one.")
+
+
+@runs.command()
+@click.argument("run")
+@store_option
+@json_option
+def show(run: str, store: str | None, as_json: bool) -> None:
+    """Show a run's criteria, scales and judges."""
+    info = core.RunStore(store).find(run)
+    if as_json:
+        show_json(info)
+        return
+    rows = [
+        (
+            c.name,
+            f"{c.low:g} to {c.high:g}" if c.kind == "score" else "pass/fail",
+            c.better or "higher",
+            "code" if c.deterministic else ", ".join(map(str, c.judges)),
+        )
+        for c in info.criteria
+    ]
+    say(*_listing([info]), "", *table(rows, ["CRITERION", "SCALE", "BETTER", "JUDGE"]))
+
+
+@runs.command()
+@click.argument("run")
+@store_option
+def delete(run: str, store: str | None) -> None:
+    """Delete a run. Its labels stay in the judges file."""
+    info = core.RunStore(store).delete(run)
+    say(f"Deleted {info.name} ({info.id}).")
+
+
+@runs.command()
+@click.argument("references", nargs=-1, metavar="[RUN]...")
+@click.option("--to", required=True, metavar="PATH|URL", help="The store to copy into.")
+@store_option
+@json_option
+def copy(references: Sequence[str], to: str, store: str | None, as_json: bool) -> None:
+    """Copy these runs, or all, to another store."""
+    copied = core.RunStore(store).copy_to(to, references)
+    if as_json:
+        show_json(copied)
+    else:
+        say(f"Copied {core.counted(len(copied), 'run')}.")
+
+
+def _listing(found: Sequence[core.RunInfo]) -> list[str]:
+    rows = [
+        (
+            run.id,
+            ", ".join([run.name, *run.other_names]),
+            run.tool or "-",
+            run.cases,
+            len(run.criteria),
+            f"{run.imported_at:%Y-%m-%d %H:%M}",
+        )
+        for run in found
+    ]
+    return table(rows, ["ID", "NAME", "TOOL", "CASES", "CRITERIA", "IMPORTED (UTC)"])
+
+
+@core.hookimpl
+def oloproof_command() -> click.Command:
+    return runs

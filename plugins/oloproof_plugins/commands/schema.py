@@ -1,0 +1,18 @@
+"""`oloproof schema`: JSON Schemas for editors and for programs that read reports."""
+
+import click
+
+import oloproof_core as core
+from oloproof_plugins.commands._shared import show_json
+
+
+@click.command()
+@click.argument("of", type=click.Choice(["policy", "report"]), default="policy")
+def schema(of: str) -> None:
+    """Print the JSON Schema of a policy, with the installed rules, or of a report."""
+    show_json(core.policy_schema() if of == "policy" else core.report_schema())
+
+
+@core.hookimpl
+def oloproof_command() -> click.Command:
+    return schema

@@ -1,0 +1,189 @@
+"""`oloproof scores`: import, compare, convert and locate."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+import oloproof_core as core
+from oloproof_plugins.commands import _shared as shared
+
+_gate_options = shared.options(
+    click.option("--policy", metavar="FILE", help="Decide these rules, and exit with the gate."),
+    click.option("--interval", metavar="METHOD", help="Without a policy: the interval method."),
+    click.option("--summary", metavar="REPORTER", help="Print this reporter's output instead."),
+    shared.json_option,
+    click.option(
+        "--report",
+        "files",
+        multiple=True,
+        metavar="FILE",
+        help="Also write a .md, .json, .xml or .html file.",
+    ),
+    shared.store_option,
+    shared.judges_option,
+)
+
+
+@click.group()
+def scores() -> None:
+    """Compare scores files or eval tools' exports, and gate a release."""
+
+
+@scores.command("import")
+@click.argument("paths", nargs=-1, metavar="BASELINE [CANDIDATE]")
+@click.option("--baseline", metavar="FILE", help="For CI: with --candidate, both are required.")
+@click.option("--candidate", metavar="FILE")
+@click.option(
+    "--name", "names", multiple=True, metavar="NAME", help="Name each run, baseline first."
+)
+@click.option("--tool", metavar="TOOL", help="Note which tool made the scores.")
+@shared.export_options
+@_gate_options
+def import_(
+    paths: tuple[str, ...],
+    baseline: str | None,
+    candidate: str | None,
+    names: Sequence[str],
+    tool: str | None,
+    **given: Any,
+) -> None:
+    """Read one file or two, store them as runs, and report."""
+    if baseline is not None or candidate is not None:
+        if paths or not baseline or not candidate:
+            raise click.UsageError(
+                "give both --baseline and --candidate, neither empty, and no other file."
+            )
+        paths = (baseline, candidate)
+    if not 1 <= len(paths) <= 2:
+        raise click.UsageError("give one file, or a baseline and a candidate.")
+    reading = shared.reading(given)
+    _gate(lambda _: core.read_runs(*paths, names=names, tool=tool, **reading), paths, **given)
+
+
+@scores.command()
+@click.argument("first", metavar="RUN")
+@click.argument("second", metavar="[RUN]", required=False)
+@_gate_options
+def compare(first: str, second: str | None, **given: Any) -> None:
+    """Report on stored runs, by id, start of an id or name."""
+
+    def stored(store: core.RunStore) -> list[core.Run]:
+        runs = [store.get(reference) for reference in (first, second) if reference is not None]
+        if len(runs) == 2 and (runs[0].id, runs[0].name) == (runs[1].id, runs[1].name):
+            raise core.OloproofError(
+                "the same run is given twice. Give a baseline and a candidate."
+            )
+        return runs
+
+    _gate(stored, (), **given)
+
+
+def _gate(
+    read: Callable[[core.RunStore], Sequence[core.Run]],
+    inputs: Sequence[str],
+    *,
+    policy: str | None,
+    interval: str | None,
+    summary: str | None,
+    as_json: bool,
+    files: Sequence[str],
+    store: str | None,
+    judges: str,
+) -> None:
+    if summary is not None and as_json:
+        raise click.UsageError("give --summary or --json, not both.")
+    for file in files:
+        _check_writable(file, [*inputs, policy, judges])
+    reporters = {file: core.reporter_for(Path(file).suffix) for file in files}
+    rules = None if policy is None else core.load_policy(policy)
+    run_store = core.RunStore(store)
+    runs = read(run_store)
+    report = _with_runnable_commands(
+        core.compare(*runs, policy=rules, interval=interval, judges=judges)
+    )
+    printed = "json" if as_json else "text" if summary is None else summary
+    output = report.render(printed, colour=_wants_colour(sys.stdout))
+    written = {file: report.render(reporter) for file, reporter in reporters.items()}
+    # Only now is it certain that the command is not refused.
+    if inputs:
+        run_store.save(*runs)
+    for file, text in written.items():
+        core.write_whole(file, text.encode())
+    if printed not in ("text", "json"):
+        shared.show(report.render(colour=_wants_colour(sys.stderr)), err=True)
+    shared.show(output)
+    click.get_current_context().exit(report.gate.exit_code if report.gate else 0)
+
+
+def _with_runnable_commands(report: core.Report) -> core.Report:
+    return report.model_copy(
+        update={
+            part: [
+                item.model_copy(update={"commands": shared.runnable(item.commands)})
+                for item in getattr(report, part)
+            ]
+            for part in ("judges", "decisions")
+        }
+    )
+
+
+def _wants_colour(stream: Any) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _check_writable(file: str, inputs: Sequence[str | None]) -> None:
+    path = Path(file)
+    if any(other and Path(other).resolve() == path.resolve() for other in inputs):
+        raise core.OloproofError(f"{file} is one of the inputs. Choose another name to write to.")
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise core.OloproofError(
+            f"{file}: cannot write it. Check that its folder exists and is writable."
+        )
+
+
+@scores.command()
+@click.argument("export")
+@click.argument("out")
+@shared.export_options
+def convert(export: str, out: str, **given: Any) -> None:
+    """Write an export as a plain scores file: ids and numbers only."""
+    _check_writable(out, [export])
+    run = core.read_run(export, **_reading_one(given))
+    core.write_scores(run, out)
+    shared.say(*(f"Note: {note}" for note in run.notes))
+    shared.say(
+        f"Wrote {out}: {core.counted(len(run.case_ids), 'case')} of {', '.join(run.criteria)} ({run.id})."
+    )
+
+
+@scores.command()
+@click.argument("export")
+@click.argument("case_ids", nargs=-1, required=True, metavar="CASE_ID...")
+@shared.export_options
+@shared.json_option
+def locate(export: str, case_ids: Sequence[str], as_json: bool, **given: Any) -> None:
+    """Show where cases stand in an export, such as those with hashed ids."""
+    places = core.locate(export, case_ids, **_reading_one(given))
+    if as_json:
+        shared.show_json(places)
+    else:
+        shared.say(*(f"{case}: {', '.join(found)}" for case, found in places.items()))
+
+
+def _reading_one(given: dict[str, Any]) -> dict[str, Any]:
+    reading = shared.reading(given)
+    if len(select := reading.pop("select")) > 1:
+        raise click.UsageError("give --select once.")
+    return reading | {"options": replace(reading["options"], select=next(iter(select), None))}
+
+
+@core.hookimpl
+def oloproof_command() -> click.Command:
+    return scores

@@ -1,0 +1,72 @@
+"""The report as Markdown, for a CI job's summary or a pull request."""
+
+import re
+from collections.abc import Iterator
+
+from oloproof_core import Report, hookimpl, printable
+from oloproof_plugins.reporters import _wording as wording
+
+# Markup, HTML, and what GitHub turns into links, mentions, emoji or maths.
+_ACTIVE = re.compile(
+    r"[\\`*<>|~&#$!]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|:(?=\S)|(?<=www)\.", re.I
+)
+
+
+def _text(text: str) -> str:
+    escaped = _ACTIVE.sub(r"\\\g<0>", printable(text))
+    return escaped.replace("\\<", "&lt;").replace("@", "@<!-- -->")
+
+
+@hookimpl
+def oloproof_report(report: Report) -> str:
+    return "\n\n".join(filter(None, _blocks(report))) + "\n"
+
+
+@hookimpl
+def oloproof_report_suffix() -> str:
+    return ".md"
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    yield "## Is it real?"
+    yield _text(wording.is_it_real(report))
+    rules = [
+        f"- **{_text(d.rule)}** on {_text(d.metric)}: **{wording.OUTCOMES[d.state]}** "
+        f"(`{d.reason}`). {_text(wording.why(d, report))}"
+        for d in report.decisions
+    ]
+    rules += [
+        f"- **{_text(s.rule)}**: not decided, since it needs two runs." for s in report.not_decided
+    ]
+    yield "\n".join(rules)
+    yield f"**{wording.gate_line(report)}**"
+    yield "\n".join(_table(report))
+    for metric in report.metrics:
+        facts = wording.how_counted(metric) + [wording.missing_cases(metric, 20)] * bool(
+            metric.missing
+        )
+        yield f"**{_text(metric.criterion)}**: {_text(' '.join(facts))}" if facts else ""
+    yield from (f"Note: {_text(aside)}" for aside in wording.asides(report))
+    yield "## Can you trust the judge?"
+    yield _text(wording.can_you_trust_the_judge(report))
+    yield "\n".join(
+        f"- **{_text(wording.judge_title(j))}**: {_text(j.summary)}" for j in report.judges
+    )
+    if commands := wording.next_commands(report):
+        yield "To check it against people:"
+        # An indented block has no fence for a name to close.
+        yield "\n".join(f"    {printable(command)}" for command in commands)
+    yield " · ".join(
+        f"{run.role.capitalize()}: {_text(run.name)} (`{run.id}`)" for run in report.runs
+    )
+
+
+def _table(report: Report) -> Iterator[str]:
+    extra = ["Means", "Moved", "Largest drops"] if report.compares else []
+    headers = ["Criterion", "Change" if report.compares else "Mean", "Cases", *extra]
+    yield f"| {' | '.join(headers)} |\n|{'---|' * len(headers)}"
+    for metric in report.metrics:
+        cells = [metric.criterion, metric.text, wording.counts(metric)]
+        if report.compares:
+            cells += [wording.means(metric), wording.moves(metric), wording.largest_drops(metric)]
+        yield f"| {' | '.join(map(_text, cells))} |"

@@ -1,0 +1,34 @@
+"""`equivalence`: the two runs differ by less than a margin, either way."""
+
+from oloproof_core import Amount, Evidence, Goal, OloproofError, Rule, Ruling, hookimpl
+
+
+class Equivalence(Rule):
+    margin: Amount
+
+    def check(self, evidence: Evidence) -> None:
+        if not 0 < self.margin < evidence.criterion.width:
+            raise OloproofError(
+                f"margin must be between 0 and {evidence.criterion.width:g}, or the rule could "
+                "never pass or never fail. For 5 points of a pass rate, write 0.05 or 5%."
+            )
+
+    def goal(self) -> Goal:
+        return Goal(-self.margin, self.margin)
+
+    def decide(self, evidence: Evidence) -> Ruling:
+        _, lower, upper = evidence.interval()
+        if -self.margin < lower and upper < self.margin:
+            return Ruling.passed("interval_within_margins", "Any change is within the margin.")
+        if upper < -self.margin or lower > self.margin:
+            return Ruling.failed(
+                "interval_outside_margins", "The change is larger than the margin."
+            )
+        return Ruling.undecided(
+            "interval_overlaps_margins", "A change past the margin is not ruled out."
+        )
+
+
+@hookimpl
+def oloproof_rule() -> type[Rule]:
+    return Equivalence

@@ -1,0 +1,32 @@
+"""`non_inferiority`: the candidate is worse by no more than a margin."""
+
+from oloproof_core import Amount, Evidence, Goal, OloproofError, Rule, Ruling, hookimpl
+
+
+class NonInferiority(Rule):
+    margin: Amount
+
+    def check(self, evidence: Evidence) -> None:
+        if not 0 <= self.margin < evidence.criterion.width:
+            raise OloproofError(
+                f"margin must be at least 0, and under {evidence.criterion.width:g} or the rule "
+                "could never fail. For 5 points of a pass rate, write 0.05 or 5%."
+            )
+
+    def goal(self) -> Goal:
+        return Goal(low=0.0 - self.margin)
+
+    def decide(self, evidence: Evidence) -> Ruling:
+        _, lower, upper = evidence.interval()
+        if lower > -self.margin:
+            return Ruling.passed("lower_bound_above_margin", "Any loss is within the margin.")
+        if upper < -self.margin:
+            return Ruling.failed("upper_bound_below_margin", "The loss is larger than the margin.")
+        return Ruling.undecided(
+            "interval_overlaps_margin", "A loss past the margin is not ruled out."
+        )
+
+
+@hookimpl
+def oloproof_rule() -> type[Rule]:
+    return NonInferiority

@@ -1,0 +1,38 @@
+"""`max_failures`: at most so many of these very cases fail."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from oloproof_core import Evidence, OloproofError, Rule, Ruling, counted, hookimpl
+
+
+class ObservedCount(Rule):
+    compares: ClassVar[bool] = False
+
+    max_failures: int = Field(ge=0)
+
+    def check(self, evidence: Evidence) -> None:
+        if evidence.criterion.kind != "pass_fail":
+            raise OloproofError(
+                "max_failures needs a pass/fail metric. For a score, use min or max."
+            )
+        if self.max_failures >= (cases := evidence.scored + evidence.missing):
+            raise OloproofError(
+                f"max_failures must be under the {counted(cases, 'case')}, or the rule could never fail."
+            )
+
+    def decide(self, evidence: Evidence) -> Ruling:
+        observed, possible = evidence.failures()
+        tally = f"{counted(observed, 'case')} failed, and the limit is {self.max_failures:,}."
+        if observed > self.max_failures:
+            return Ruling.failed("observed_failures_exceed_limit", tally)
+        if possible > self.max_failures:
+            unknown = f"{possible - observed:,} more could have: score the missing ones."
+            return Ruling.undecided("missing_could_change_outcome", f"{tally} {unknown}")
+        return Ruling.passed("observed_failures_within_limit", tally)
+
+
+@hookimpl
+def oloproof_rule() -> type[Rule]:
+    return ObservedCount

@@ -1,0 +1,66 @@
+"""The default store: one SQLite file, made at the first save."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from oloproof_core import OloproofError, Store, cannot_write, hookimpl, printable
+from oloproof_plugins.stores._sql import Execute, SqlStore
+
+_FILE_IN_FOLDER = "store.sqlite"
+_LOCK_SECONDS = 8
+_REMEDIES = {
+    sqlite3.SQLITE_BUSY: "Another program has it locked. Close that, or try again.",
+    sqlite3.SQLITE_FULL: "Free some disk space.",
+    sqlite3.SQLITE_IOERR: "Check that the disk has room and is healthy.",
+    sqlite3.SQLITE_READONLY: "Make it writable, or name another store with --store.",
+    sqlite3.SQLITE_CANTOPEN: "Check its folder's permissions, or name another with --store.",
+}
+_DAMAGED = "It is damaged, or no Oloproof store. Move it aside and import the scores files again."
+
+
+class SqliteStore(SqlStore):
+    bytes_type = "BLOB"
+
+    def __init__(self, path: Path) -> None:
+        self._in_own_folder = path.is_dir() or not (path.suffix or path.exists())
+        self.path = path / _FILE_IN_FOLDER if self._in_own_folder else path
+        self.title = printable(str(self.path))
+
+    @contextmanager
+    def transaction(self, write: bool) -> Iterator[Execute]:
+        try:
+            if write:
+                self._make_folder()
+            # Reading a store that is not there must not create it.
+            file = self.path if write or self.path.exists() else ":memory:"
+            with closing(sqlite3.connect(file, _LOCK_SECONDS, isolation_level=None)) as database:
+                # Small pages keep a store of small runs smaller than their files.
+                database.execute("PRAGMA page_size = 1024")
+                database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield lambda query, parameters: database.execute(query, parameters).fetchall()
+                database.execute("COMMIT")
+        except sqlite3.Error as error:
+            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, _DAMAGED)
+            cause = printable(str(error)[:80])
+            raise OloproofError(
+                f"{self.title}: cannot use the store ({cause}). {remedy}"
+            ) from error
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+
+    def has_tables(self, execute: Execute) -> bool:
+        return bool(execute("SELECT 1 FROM sqlite_master WHERE name = 'oloproof_format'", ()))
+
+    def _make_folder(self) -> None:
+        folder = self.path.parent
+        folder.mkdir(parents=True, exist_ok=True)
+        # Never in a folder that holds anything else, which git would then ignore too.
+        if self._in_own_folder and not any(folder.iterdir()):
+            (folder / ".gitignore").write_text("*\n")
+
+
+@hookimpl
+def oloproof_store(url: str) -> Store:
+    return SqliteStore(Path(url.partition("://")[2].removeprefix("/")).expanduser())
