@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -86,7 +86,7 @@ def _explain(error: BaseException, command: str | None) -> str:
 class _Output(io.FileIO):
     """A reader that leaves early, such as `head`, changes no verdict."""
 
-    def write(self, data: bytes) -> int:  # type: ignore[override]
+    def write(self, data: Any, /) -> int:
         try:
             return super().write(data)
         except BrokenPipeError:

@@ -9,6 +9,7 @@ from oloproof_core.advice import Advisor, RulePlan
 from oloproof_core.errors import OloproofError, quote
 from oloproof_core.figures import counted
 from oloproof_core.gate import decide_all, gate
+from oloproof_core.intervals import DEFAULT_METHOD
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.record import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.standing import standing
@@ -16,13 +17,16 @@ from oloproof_core.model import Model
 from oloproof_core.planning import DEFAULT_POWER
 from oloproof_core.policy.rule import parse_amount
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
-from oloproof_core.report import PluginUsed, Report, RunSummary, Skipped
+from oloproof_core.report import PluginUsed, Report, Role, RunSummary, Skipped
 from oloproof_core.scene import Scene
 from oloproof_core.scores.imported import ImportOptions
 from oloproof_core.scores.reading import Scores, as_source, read_run
 from oloproof_core.scores.run import Run
 from oloproof_core.storage import RunStore, StoreLike
 from oloproof_core.summary import summarise
+
+
+_ROLES: dict[int, tuple[Role, ...]] = {1: ("run",), 2: ("baseline", "candidate")}
 
 
 class Plan(Model):
@@ -59,7 +63,6 @@ def read_runs(
             "runs from it with --select."
         )
     options = options or ImportOptions()
-    roles = ["baseline", "candidate"] if len(inputs) == 2 else ["run"]
     return [
         read_run(
             scores,
@@ -67,7 +70,7 @@ def read_runs(
             options=replace(options, select=select[index % len(select)]) if select else options,
             name=names[index] if index < len(names) else None,
             tool=tool,
-            default_name=roles[index],
+            default_name=_ROLES[len(inputs)][index],
         )
         for index, scores in enumerate(inputs)
     ]
@@ -104,7 +107,7 @@ def compare(
         options=options,
         select=select,
     )
-    unruled = Policy.model_construct(**({"interval": interval} if interval else {}))
+    unruled = Policy.model_construct(interval=interval or DEFAULT_METHOD)
     report = _report(Scene(runs, settings or unruled, Histories.read(judges)), settings is not None)
     if run_store:
         run_store.save(*runs)
@@ -187,10 +190,9 @@ def _report(scene: Scene, gated: bool) -> Report:
 
 
 def _summaries(runs: Sequence[Run]) -> list[RunSummary]:
-    roles = ["baseline", "candidate"] if len(runs) == 2 else ["run"]
     return [
         RunSummary(id=run.id, name=run.name, tool=run.tool, role=role, cases=len(run.case_ids))
-        for run, role in zip(runs, roles, strict=True)
+        for run, role in zip(runs, _ROLES[len(runs)], strict=True)
     ]
 
 

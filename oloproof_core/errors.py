@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 FAULTS_LISTED = 10
-_COULD_BE_A_NAME = re.compile(r"[\w.:/@#=+,%\[\]()'-]{1,64}|[\w.:-]{1,16} [\w.:-]{1,12}")
+_COULD_BE_A_NAME = re.compile(r"[\w.:/@#=+,%\[\]()'-]{1,64}|[\w.:-]{1,10} [\w.:-]{1,10}")
 
 
 class OloproofError(Exception):
@@ -14,6 +14,11 @@ class OloproofError(Exception):
 def quote(text: object, otherwise: str = "(not shown)") -> str:
     """Quote a cell or header for a message, unless it could be a prompt or an answer."""
     return f"'{text}'" if _COULD_BE_A_NAME.fullmatch(str(text)) else otherwise
+
+
+def quote_value(text: object) -> str:
+    """Quote a cell that should hold a number or a verdict, where a stray answer is likeliest."""
+    return quote(text) if len(str(text)) <= 12 else "(not shown)"
 
 
 def printable(text: str) -> str:

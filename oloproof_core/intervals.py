@@ -5,13 +5,10 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from oloproof_core import registry
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.integer]
-Mask = NDArray[np.bool_]
+from oloproof_core.arrays import Floats as Floats
 
 DEFAULT_METHOD = "gaffke"
 

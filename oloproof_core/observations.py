@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oloproof_core.intervals import Floats, Indices, Interval, Mask, Method, Tally
+from oloproof_core.arrays import Floats, Indices, Mask
+from oloproof_core.intervals import Interval, Method, Tally
 
 
 class Estimate(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, printable, quote, refusal
-from oloproof_core.intervals import Indices
+from oloproof_core.arrays import Indices, run_starts
 from oloproof_core.observations import Observations
 from oloproof_core.patterns import matched
 from oloproof_core.policy.metrics import check_metrics_exist, under_policy
@@ -185,13 +185,13 @@ def _union(first: Indices, second: Indices) -> Indices:
     if np.array_equal(first, second):
         return first
     both = np.sort(np.concatenate([first, second]), kind="stable")
-    return both[np.diff(both, prepend=-1) != 0]
+    return both[run_starts(both)]
 
 
 def _per_case(run: Run, criterion: Criterion, positions: Indices) -> Observations:
     """Average each case's tries. Unscored ones, and any short of the usual number, may be anything."""
     rows = run.rows_of(criterion.name)
-    starts = np.flatnonzero(np.diff(rows.case, prepend=-1))
+    starts = np.flatnonzero(run_starts(rows.case))
     tries = np.diff(starts, append=len(rows.case))
     frequency = np.bincount(tries)
     usual = int(np.flatnonzero(frequency == frequency.max())[-1])

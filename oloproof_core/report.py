@@ -13,6 +13,8 @@ from oloproof_core.scores.run import Better, Kind
 
 IDS_LISTED = 100
 
+Role = Literal["baseline", "candidate", "run"]
+
 
 def _only_if_set(*, description: str) -> Any:
     return Field(default=None, exclude_if=lambda value: value is None, description=description)
@@ -22,7 +24,7 @@ class RunSummary(Model):
     id: str
     name: str
     tool: str | None
-    role: Literal["baseline", "candidate", "run"]
+    role: Role
     cases: int
 
 

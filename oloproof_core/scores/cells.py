@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from oloproof_core.errors import FAULTS_LISTED, quote, refusal
-from oloproof_core.intervals import Floats, Indices, Mask
+from oloproof_core.errors import FAULTS_LISTED, quote_value, refusal
+from oloproof_core.arrays import Floats, Indices, Mask, run_starts
 from oloproof_core.limits import MAX_NAME_LENGTH
 
 BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
@@ -16,6 +16,7 @@ _VERDICTS = {
     **dict.fromkeys(("false", "fail", "failed", "no", "0", "0.0", "0,0"), 0.0),
     **dict.fromkeys(BLANKS, np.nan),
 }
+_ID_COLUMNS = ("case_id", "cluster")
 _LIKE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -84,7 +85,9 @@ class Cells:
         verdicts = lowered.replace_strict(_VERDICTS, default=-1.0).to_numpy()[words.codes]
         self.refuse(
             verdicts == -1,
-            lambda row: f"{column} {quote(words[row])} is no verdict. Use pass, fail or a blank.",
+            lambda row: (
+                f"{column} {quote_value(words[row])} is no verdict. Use pass, fail or a blank."
+            ),
         )
         return verdicts
 
@@ -98,7 +101,8 @@ class Cells:
         if parsed.null_count() > cells.null_count():
             parsed = self._typed_numbers(column, cells.str.strip_chars(), ceiling)
         # Adding zero turns -0.0 into 0.0, so that both give one run id.
-        numbers: Floats = parsed.to_numpy() + 0.0
+        numbers = parsed.to_numpy(writable=True)
+        numbers += 0.0
         self.refuse(np.isinf(numbers), f"{column} is infinite. Use a finite number or a blank.")
         return numbers
 
@@ -108,7 +112,7 @@ class Cells:
         unread = parsed.is_null() & ~cells.str.to_lowercase().is_in(BLANKS)
         self.refuse(
             unread.fill_null(False).to_numpy(),
-            lambda row: f"{column} {quote(cells[row])} is not a number. Write it like 0.85.",
+            lambda row: f"{column} {quote_value(cells[row])} is not a number. Write it like 0.85.",
         )
         comma = cells.str.contains(",", literal=True).fill_null(False).to_numpy()
         doubtful = cells.str.contains(_LIKE_THOUSANDS).fill_null(False).to_numpy()
@@ -129,18 +133,28 @@ class Cells:
         cells = self.frame[column]
         cells = (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
         cells = cells.fill_null("")
-        # Cleaning only the distinct values keeps a repetitive column nearly free.
-        distinct = cells.unique()
-        clean = distinct.str.strip_chars().str.normalize("NFC")
-        if blanks:
-            clean = clean.set(clean.str.to_lowercase().is_in(BLANKS), "")
-        if len(clean) == 1:
-            return Names(np.zeros(len(cells), np.int32), clean)
-        table = pl.DataFrame({column: distinct, "clean": clean}).sort("clean")
-        lookup = table.select(column, code=pl.col("clean").rle_id().cast(pl.Int32))
-        codes = cells.to_frame().join(lookup, on=column, how="left", maintain_order="left")
-        return Names(codes["code"].to_numpy(), table["clean"].filter(_starts(lookup["code"])))
+        if column in _ID_COLUMNS:
+            return _cleaned(cells, blanks)
+        # Other columns repeat a few values, so only those need cleaning and sorting.
+        categories = pl.Categories.random()
+        raw = cells.cast(pl.Categorical(categories))
+        names = _cleaned(categories.to_series(), blanks)
+        return Names(names.codes[raw.to_physical().to_numpy()], names.values)
 
 
-def _starts(codes: pl.Series) -> Mask:
-    return np.diff(codes.to_numpy(), prepend=-1) != 0
+def _cleaned(cells: pl.Series, blanks: bool) -> Names:
+    texts = cells.str.strip_chars()
+    if (texts.str.len_bytes() != texts.str.len_chars()).any():
+        texts = texts.str.normalize("NFC")
+    if blanks:
+        texts = texts.set(texts.str.to_lowercase().is_in(BLANKS), "")
+    ordered = (
+        pl.LazyFrame({"text": texts})
+        .with_row_index("row")
+        .sort("text")
+        .with_columns(code=pl.col("text").rle_id())
+        .collect()
+    )
+    codes, ascending = np.empty(len(texts), np.int32), ordered["code"].to_numpy()
+    codes[ordered["row"].to_numpy()] = ascending
+    return Names(codes, ordered["text"].filter(run_starts(ascending)))

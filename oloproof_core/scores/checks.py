@@ -1,13 +1,13 @@
 """The one door: every importer's rows are checked here, and become a run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from oloproof_core.errors import quote
-from oloproof_core.intervals import Floats, Indices, Mask
+from oloproof_core.errors import quote, quote_value
+from oloproof_core.arrays import Floats, Indices, Mask, run_starts
 from oloproof_core.scores.cells import Cells, Names
 from oloproof_core.scores.encoding import identify, spans_of
 from oloproof_core.scores.run import Better, Criterion, Judge, Rows, Run
@@ -31,13 +31,15 @@ def checked_run(cells: Cells, name: str, deterministic: Collection[str]) -> Run:
 
     agreed = _Agreement(cells, criterion)
     has_score = ~np.isnan(score)
-    kind_row = agreed.on(has_score, judge >= 0, "is a score here and pass/fail, or the reverse,")
+    kind_row = agreed.on([has_score], judge >= 0, "is a score here and pass/fail, or the reverse,")
     # A scale beside a verdict means nothing; spreadsheets often fill the column down.
     is_verdict = (kind_row >= 0) & ~has_score[kind_row]
     scaled = (low < high) & ~is_verdict[criterion.codes]
-    scale_row = agreed.on(low + 1j * high, scaled, "has another scale")
-    better_row = agreed.on(lower_is_better, better_stated, "has the opposite `better`")
-    cluster_row = _Agreement(cells, case).on(cluster.codes, ~cluster.blank, "is in another cluster")
+    scale_row = agreed.on([low, high], scaled, "has another scale")
+    better_row = agreed.on([lower_is_better], better_stated, "has the opposite `better`")
+    cluster_row = _Agreement(cells, case).on(
+        [cluster.codes], ~cluster.blank, "is in another cluster"
+    )
     _check_letter_case(cells, criterion)
     order = _canonical_order(cells, criterion, case, repeat)
     cells.raise_faults()
@@ -103,7 +105,7 @@ def _directions(cells: Cells) -> tuple[Mask, Mask]:
     words = better.values.str.to_lowercase()
     cells.refuse(
         better.where(~words.is_in(["", "higher", "lower"])),
-        lambda row: f"better is {quote(better[row])}. Use higher, lower or a blank.",
+        lambda row: f"better is {quote_value(better[row])}. Use higher, lower or a blank.",
     )
     return better.where(words == "lower"), ~better.blank
 
@@ -143,7 +145,7 @@ class _Agreement:
     def __init__(self, cells: Cells, groups: Names) -> None:
         self.cells, self.groups = cells, groups
 
-    def on(self, values: np.ndarray, stated: Mask, differs: str) -> Indices:
+    def on(self, columns: Sequence[np.ndarray], stated: Mask, differs: str) -> Indices:
         """Each group's first row that states a value, or -1."""
         rows = np.flatnonzero(stated)
         groups = self.groups.codes[rows]
@@ -151,7 +153,7 @@ class _Agreement:
         np.minimum.at(first, groups, rows)
         first[first == len(stated)] = -1
         self.cells.refuse(
-            rows[values[rows] != values[first][groups]],
+            rows[np.any([values[rows] != values[first][groups] for values in columns], axis=0)],
             lambda row: (
                 f"{quote(self.groups[row], 'this')} {differs} in "
                 f"{self.cells.place(int(first[self.groups.codes[row]]))}. Make the rows agree."
@@ -178,8 +180,8 @@ def _canonical_order(cells: Cells, criterion: Names, case: Names, repeat: Names)
     keys = pl.DataFrame({"key": key, "repeat": repeat.codes})
     by = keys.columns if len(repeat.values) > 1 else "key"
     order = keys.select(pl.arg_sort_by(by, maintain_order=True)).to_series().to_numpy()
-    again = np.flatnonzero((np.diff(key[order]) == 0) & (np.diff(repeat.codes[order]) == 0))
-    seconds, firsts = order[again + 1], order[again]
+    again = np.flatnonzero(~(run_starts(key[order]) | run_starts(repeat.codes[order])))
+    seconds, firsts = order[again], order[again - 1]
     cells.refuse(
         seconds,
         lambda row: (

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from oloproof_core.intervals import Floats, Indices
+from oloproof_core.arrays import Floats, Indices, run_starts
 
 Kind = Literal["score", "pass_fail"]
 Better = Literal["higher", "lower"]
@@ -79,7 +79,7 @@ class Run:
 
     def cases_of(self, criterion: str) -> Indices:
         cases = self.rows_of(criterion).case
-        return cases[np.diff(cases, prepend=-1) != 0]
+        return cases[run_starts(cases)]
 
     def to_frame(self) -> pl.DataFrame:
         """The rows in the columns of a scores file."""

@@ -3,14 +3,13 @@
 import csv
 import io
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 import polars as pl
 
 from oloproof_core.limits import MAX_ROWS, TOO_MANY_ROWS
-from oloproof_core.scores.columns import column_name
+from oloproof_core.scores.columns import COLUMNS, column_name
 from oloproof_core.scores.source import HEAD_BYTES, Source
 
 _HEADER_WITHIN_LINES = 100
@@ -33,6 +32,10 @@ class Header:
     def names(self) -> list[str]:
         return [column_name(cell) for cell in self.cells]
 
+    @property
+    def first_value(self) -> int:
+        return next((i for i, name in enumerate(self.names) if name in ("score", "passed")), 0)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -46,13 +49,14 @@ class Table:
 
 
 def find_header(text: str) -> Header | None:
-    """The first line with several cells, one of them `case_id`. Lines above it are a title."""
+    """The first line that names `case_id` or two other columns. Lines above it are a title."""
     lines = re.finditer(r"([^\r\n]*)(?:\r*\n|\r|$)", text[:HEAD_BYTES])
     for row, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), 1):
         for separator in ",;\t|":
             cells = next(csv.reader([line[1]], delimiter=separator, skipinitialspace=True), [])
             header = Header(cells, separator, row, line.end())
-            if "case_id" in header.names and sum(map(bool, header.names)) > 1:
+            named = set(header.names) - {""}
+            if len(named) > 1 and ("case_id" in named or len(named.intersection(COLUMNS)) > 1):
                 return header
     return None
 
@@ -69,14 +73,11 @@ def read_table(source: Source) -> Table:
     check_is_text(source)
     text = source.text()
     header = find_header(text)
-    if header is None:
+    if header is None or "case_id" not in header.names:
         raise source.error("found no header row with a case_id column. Add one.")
     if text.count("\n") > MAX_ROWS + header.row:
         raise source.error(TOO_MANY_ROWS)
-    frame = None
-    if _is_regular(text, header):
-        with suppress(pl.exceptions.PolarsError):
-            frame = _parse(text, header, skip_lines=header.row)
+    frame = _parse_if_regular(text, header)
     if frame is None:
         frame = _parse(_regularised(source, text[header.end :], header), header)
     if "'" in text:
@@ -89,14 +90,20 @@ def shown_as_text(cells: pl.Expr) -> pl.Expr:
     return cells.str.replace(f"^({_FORMULA})", "'$1")
 
 
-def _is_regular(text: str, header: Header) -> bool:
-    """Whether every line has the header's width, since polars pads short rows silently."""
-    lines = text.count("\n", header.end) + (not text.endswith("\n"))
-    return (
-        text.count(header.separator, header.end) == lines * (len(header.cells) - 1)
-        and text.count("\n", 0, header.end) == header.row
-        and ' "' not in text
-    )
+def _parse_if_regular(text: str, header: Header) -> pl.DataFrame | None:
+    """None for what polars would misread: padded quotes, lone CRs, or a row that stops early."""
+    if ('"' in text and ' "' in text) or text.count("\n", 0, header.end) != header.row:
+        return None
+    try:
+        frame = _parse(text, header, skip_lines=header.row)
+    except pl.exceptions.PolarsError:
+        return None
+    # polars pads a short row, which would then pass for an unscored one.
+    later = pl.col(frame.columns[header.first_value :])
+    if frame.select(pl.all_horizontal(later.is_null()).any()).item():
+        separators = text.count(header.separator, header.end)
+        return frame if separators == frame.height * (len(header.cells) - 1) else None
+    return frame
 
 
 def _parse(text: str, header: Header, skip_lines: int = 0) -> pl.DataFrame:
@@ -113,7 +120,7 @@ def _parse(text: str, header: Header, skip_lines: int = 0) -> pl.DataFrame:
 def _regularised(source: Source, body: str, header: Header) -> str:
     """The same rows at the header's width, or an error that names the row."""
     width = len(header.cells)
-    values = [i for i, name in enumerate(header.names) if name in ("score", "passed")]
+    first_value = header.first_value
     regular = io.StringIO()
     writer = csv.writer(regular, delimiter=header.separator)
     rows = csv.reader(
@@ -126,7 +133,7 @@ def _regularised(source: Source, body: str, header: Header) -> str:
     try:
         for number, cells in enumerate(rows, header.row + 1):
             too_long = "".join(cells[width:]).strip()
-            cut_short = len(cells) <= min(values, default=0) and "".join(cells).strip()
+            cut_short = len(cells) <= first_value and "".join(cells).strip()
             if too_long or cut_short:
                 remedy = (
                     "Put quotes around a cell that holds the separator, such as a decimal comma."

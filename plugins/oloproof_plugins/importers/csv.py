@@ -1,5 +1,7 @@
 """Scores files as CSV, with any common separator."""
 
+import re
+
 from oloproof_core import (
     Imported,
     ImportOptions,
@@ -11,18 +13,27 @@ from oloproof_core import (
     read_table,
 )
 
+_JSON = re.compile(r'\{\s*["}]|\[\s*[\[{\]]')
+
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
-    if source.opening.startswith(("{", "[")) and '"' in source.opening[:200].partition("]")[0]:
+    if _JSON.match(source.opening):
         return False
     check_is_text(source)
     header = find_header(source.opening)
     if header is None:
+        if source.name.lower().endswith((".csv", ".tsv")):
+            raise source.error(
+                "unknown format: found no header row with a case_id column. A scores file has "
+                "one row per case and criterion: case_id, criterion, and score or passed. "
+                "Reshape a wide table with melt or unpivot."
+            )
         return False
-    if "criterion" not in header.names:
-        # Only a near miss, since a vendor's own CSV may have a case_id too.
-        raise source.error(str(column_fault(header.cells)), f"row {header.row}")
+    # Other columns make only a near miss, since a vendor's own CSV may have a case_id too.
+    named = [cell for cell in header.cells if not re.fullmatch(r"\s*|Unnamed: [1-9]\d*", cell)]
+    if fault := column_fault(named):
+        raise source.error(fault, f"row {header.row}")
     return True
 
 

@@ -5,10 +5,23 @@ from array import array
 from collections.abc import Iterator
 from typing import Any
 
-from oloproof_core import Imported, ImportOptions, Source, hookimpl
+import polars as pl
+
+from oloproof_core import MAX_ROWS, TOO_MANY_ROWS, Imported, ImportOptions, Source, hookimpl
+
+_TEXT = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})*"|0|-?[1-9][0-9]{0,15}'
+_NUMBER = r"-?[0-9][0-9.eE+-]*"
+_PLAIN: dict[str, tuple[type[pl.DataType], str]] = {
+    **dict.fromkeys(("case_id", "criterion", "judge", "judge_version"), (pl.String, _TEXT)),
+    **dict.fromkeys(("repeat", "cluster", "better"), (pl.String, _TEXT)),
+    **dict.fromkeys(("score", "score_min", "score_max"), (pl.Float64, _NUMBER)),
+    "passed": (pl.Boolean, "true|false"),
+}
+_PLAIN_PAIR = "|".join(f'"{key}": ?(?:null|{value})' for key, (_, value) in _PLAIN.items())
+_PLAIN_ROW = rf"^\{{(?:(?:{_PLAIN_PAIR})(?:, ?)?)+\}}\r?$"
 
 _FLAT_FIRST_ROW = re.compile(
-    r'\[?\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*?"\s*case[_ -]id\s*"\s*:', re.I
+    r'\[?\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*?"\s*(?:case[_ -]id|criterion)\s*"\s*:', re.I
 )
 
 
@@ -23,6 +36,8 @@ def oloproof_recognise(source: Source) -> bool:
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     if source.opening.startswith("["):
         return Imported(source.json())
+    if (frame := _read_if_plain(source)) is not None:
+        return Imported(frame)
     lines = array("L")
 
     def rows() -> Iterator[Any]:
@@ -31,3 +46,22 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
             yield row
 
     return Imported(rows(), lambda index: f"row {lines[index]}")
+
+
+def _read_if_plain(source: Source) -> pl.DataFrame | None:
+    """polars is far quicker, but drops unknown keys and coerces types, so it gets only plain rows."""
+    data = source.text().encode()
+    if data.count(b"\n") > MAX_ROWS:
+        raise source.error(TOO_MANY_ROWS)
+    try:
+        if not pl.read_lines(data).to_series().str.contains(_PLAIN_ROW).all():
+            return None
+        frame = pl.read_ndjson(data, schema={key: dtype for key, (dtype, _) in _PLAIN.items()})
+    except pl.exceptions.PolarsError:
+        return None
+    used = [
+        c.name
+        for c in frame
+        if c.null_count() < frame.height or f'"{c.name}"'.encode() in data[:4096]
+    ]
+    return frame.select(used)

@@ -97,7 +97,9 @@ def _decisions(report: Report, paint: Paint) -> Iterator[str]:
     if report.gate is None:
         yield wording.gate_line(report)
         return
-    rows = [(d.rule, d.metric, d.kind, d.state, d.reason) for d in report.decisions]
+    rows: list[tuple[str, ...]] = [
+        (d.rule, d.metric, d.kind, d.state, d.reason) for d in report.decisions
+    ]
     rows += [
         (s.rule, s.metric, s.kind, "not decided", "needs two runs") for s in report.not_decided
     ]
