@@ -110,7 +110,7 @@ def compared(method: str, runs: Runs) -> tuple[float, float]:
 
     policy = {
         "interval": method,
-        "require_validated_evaluators": False,
+        "allow_approximate_methods": True,
         "rules": [{"id": "r", "kind": "superiority", "metric": "m"}],
     }
     report = oloproof_core.compare(rows(runs.baseline), rows(runs.candidate), policy=policy)

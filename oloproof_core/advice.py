@@ -1,13 +1,13 @@
 """Puts a rule's plan into figures and a sentence."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
+from oloproof_core.errors import OloproofError
 from oloproof_core.figures import Units, counted
 from oloproof_core.model import Model
 from oloproof_core.planning import DEFAULT_POWER, Planner, Population
-from oloproof_core.policy.rule import Goal, Rule
+from oloproof_core.policy.rule import Goal, Rule, check_percent
 from oloproof_core.scene import Scene
 
 Obstacle = Literal["wrong_side", "missing_cases", "too_small", "no_goal"]
@@ -38,11 +38,11 @@ class Advisor:
     power: float = DEFAULT_POWER
 
     def __post_init__(self) -> None:
-        evidence = self.scene.evidence(self.rule)
-        self.seen, self.criterion = evidence._observations, evidence.criterion
+        self.seen = self.scene.observations(self.rule)
+        self.criterion = self.scene.paired[self.rule.metric].criterion
         self.goal = self.scene.goal(self.rule)
         self.units = Units.of(self.criterion, self.rule.compares)
-        self.planner = Planner(self.scene.method, evidence.level, self.power)
+        self.planner = Planner(self.scene.method, self.scene.policy.confidence_level, self.power)
         self.today = Population.like(*self.seen.tallies)
         self.have = round(self.seen.tallies[0].size)
         self.unit: Literal["case", "cluster"] = "case" if self.seen.clusters is None else "cluster"
@@ -53,7 +53,7 @@ class Advisor:
         self.edge = 0.0 if self.rule.compares or not ends else ends[0]
 
     def plan(self, effect: float | None = None, *, detectable: bool = False) -> RulePlan:
-        truth = self.seen.mean if effect is None else self.edge + self.side * effect
+        truth = self.seen.mean if effect is None else self._assumed(effect)
         needed, obstacle = self._needed(truth)
         smallest = self._smallest() if detectable else None
         return RulePlan(
@@ -70,6 +70,14 @@ class Advisor:
             detectable_advice=self._smallest_sentence(smallest) if detectable else None,
         )
 
+    def _assumed(self, effect: float) -> float:
+        try:
+            check_percent(effect, self.criterion)
+        except OloproofError as error:
+            raise OloproofError(f"--effect: {error}") from None
+        # One effect serves every rule, so it may reach past the end of this rule's scale.
+        return min(max(self.edge + self.side * effect, self.seen.low), self.seen.high)
+
     def _at(self, truth: float) -> Population:
         if self.seen.mean is None or truth == self.seen.mean:
             return self.today
@@ -81,15 +89,19 @@ class Advisor:
             return None, "no_goal"
         if truth is None or self.seen.mean is None:
             return None, "missing_cases"
-        low, high = self.goal
-        if (low is not None and truth <= low) or (high is not None and truth >= high):
+        if not self.goal.holds(truth, truth):
             return None, "wrong_side"
         population = self._at(truth)
         lows, highs = self.seen.tallies
         if lows is not highs and not population.can_reach(self.goal):
             return None, "missing_cases"
-        needed = self.planner.cases_needed(population, self.goal)
-        return (_rounded_up(needed), None) if needed else (None, "too_small")
+        cases, scored = len(self.seen.cases), int(self.seen.known.sum())
+        if (cases - scored) / cases > self.rule.max_missing_fraction:
+            return None, "missing_cases"
+        if (needed := self.planner.cases_needed(population, self.goal)) is None:
+            return None, "too_small"
+        for_support = -(-self.rule.min_support * self.have // scored)
+        return _rounded_up(max(needed, for_support)), None
 
     def _smallest(self) -> float | None:
         if self.goal is None:
@@ -103,15 +115,15 @@ class Advisor:
     def _sentence(
         self, truth: float | None, needed: int | None, obstacle: Obstacle | None, assumed: bool
     ) -> str:
-        amount = self.units.amount(truth)
+        amount = self.units.apart(truth, self.goal or ())
         if needed:
             labelled = "labelled " if self.rule.basis == "people" else ""
             sample = counted(needed, labelled + self.unit)
-            return f"If {amount} is true, a fresh sample of about {sample} passes {self.power:.0%} of the time."
+            return f"If {amount} is true, a fresh sample of about {sample} passes {self._often}."
         if obstacle == "no_goal":
             return "This rule has no target for an interval, so there is no sample size to plan."
         if obstacle == "missing_cases":
-            return "More cases cannot help: the missing ones, at their worst, outweigh the rest. Score those first."
+            return "More cases cannot help while so many are missing. Score those first."
         subject = f"the {'assumed effect' if assumed else 'estimate'}, {amount},"
         if obstacle == "wrong_side":
             return f"More cases cannot help it pass: {subject} is not on the passing side."
@@ -123,12 +135,16 @@ class Advisor:
         today = f"Today's {counted(self.have, self.unit)}"
         if smallest is None:
             return f"{today} cannot reliably show an effect of any size."
-        amount = self.units.amount(self.edge + self.side * smallest)
+        amount = self.units.apart(self.edge + self.side * smallest, [self.edge])
         what = "a true change" if self.rule.compares else "a pass at a true value"
-        return f"{today} can show {what} of {amount} or better, {self.power:.0%} of the time."
+        return f"{today} can show {what} of {amount} or better, {self._often}."
+
+    @property
+    def _often(self) -> str:
+        return f"{100 * self.power:.10g}% of the time"
 
 
 def _rounded_up(cases: int) -> int:
     """To three significant digits, which is more than a plan can promise."""
     step = 10 ** max(0, len(str(cases)) - 3)
-    return int(math.ceil(cases / step) * step)
+    return int(-(-cases // step) * step)

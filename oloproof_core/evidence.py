@@ -9,7 +9,7 @@ import polars as pl
 
 from oloproof_core.intervals import Interval, Method
 from oloproof_core.observations import Estimate, Observations
-from oloproof_core.patterns import matched
+from oloproof_core.patterns import matched, matching
 from oloproof_core.scores.run import Criterion
 
 
@@ -63,6 +63,11 @@ class Evidence:
     def missing(self) -> int:
         return len(self._observations.cases) - self.scored
 
+    @property
+    def guaranteed(self) -> bool:
+        """Whether every interval asked for so far, of a slice too, holds its level."""
+        return all(interval.guaranteed for interval in self._asked)
+
     def interval(self, level: float | None = None) -> Estimate:
         """The mean with its bounds, by the policy's method."""
         seen = self._observations
@@ -84,8 +89,7 @@ class Evidence:
 
     def slice(self, pattern: str) -> Self:
         """The cases in whose ids this regular expression is found."""
-        keep = matched(self._ids, pattern).is_not_null().to_numpy()
-        return replace(self, _observations=self._observations.where(keep))
+        return replace(self, _observations=self._observations.where(matching(self._ids, pattern)))
 
     def split(self, pattern: str) -> dict[str, Self]:
         """A slice for each text that the pattern's first group takes. Other ids go under ''."""

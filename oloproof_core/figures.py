@@ -30,6 +30,14 @@ class Units:
         unit = "" if not self.rate else " points" if self.change else "%"
         return self._text(self._scaled(value), self._digits if digits is None else digits) + unit
 
+    def apart(self, value: float | None, landmarks: Iterable[float | None]) -> str:
+        """The amount, with enough digits to tell it from every landmark that it is not on."""
+        gaps = [abs(value - mark) for mark in landmarks if value is not None and mark is not None]
+        # Closer than this is the noise of averaging.
+        gaps = [gap for gap in gaps if gap > 1e-12 * self.width]
+        needed = (-self._scaled(gap).adjusted() for gap in gaps)
+        return self.amount(value, max([self._digits, *needed]))
+
     def interval(self, shown: Estimate, landmarks: Iterable[float | None] = ()) -> str:
         """Bounds round outward, with enough digits to stay on their side of every landmark."""
         lower, upper = self._scaled(shown.lower), self._scaled(shown.upper)
@@ -48,7 +56,7 @@ class Units:
         return 1 if self.rate else max(0, 3 - math.floor(math.log10(self.width)))
 
     def _scaled(self, value: float) -> Decimal:
-        return Decimal(repr(value)).scaleb(2 if self.rate else 0)
+        return Decimal(repr(float(value))).scaleb(2 if self.rate else 0, _EXACT)
 
     def _text(self, value: Decimal, digits: int) -> str:
         return f"{value:{'+' if self.change else ''}z.{digits}f}"

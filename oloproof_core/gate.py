@@ -1,7 +1,6 @@
 """Turns rules' rulings into decisions and an exit status. No rule can opt out of what is here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from oloproof_core.advice import Advisor
 from oloproof_core.evidence import Evidence
@@ -33,9 +32,10 @@ def decide_all(scene: Scene, judges: Mapping[str, JudgeStanding]) -> list[Decisi
 
 def gate(decisions: Sequence[Decision], policy: Policy) -> Gate:
     blocking = {decision.state for decision in decisions if decision.blocks}
+    if "FAIL" in blocking:
+        return Gate(outcome="BLOCK", exit_code=1)
     if blocking:
-        code = 1 if "FAIL" in blocking else 4 if "MANUAL_REVIEW" in blocking else 3
-        return Gate(outcome="BLOCK", exit_code=code)
+        return Gate(outcome="BLOCK", exit_code=4 if "MANUAL_REVIEW" in blocking else 3)
     warns = any(decision.state in policy.warn_on for decision in decisions)
     return Gate(outcome="WARN" if warns else "ALLOW", exit_code=0)
 
@@ -58,7 +58,8 @@ def _decide(scene: Scene, rule: Rule, judge: JudgeStanding) -> Decision:
     advice = (
         "People's labels are missing for sampled cases. Label those first." if unlabelled else None
     )
-    shown: Estimate = replace(evidence, _turned=False).interval()
+    seen = scene.observations(rule)
+    shown = Estimate(seen.mean, *seen.interval(scene.method, evidence.level)[:2])
     blocking = scene.policy.blocking
     return Decision(
         rule=rule.id,
@@ -87,7 +88,7 @@ def _decide(scene: Scene, rule: Rule, judge: JudgeStanding) -> Decision:
 def _unfit(policy: Policy, rule: Rule, evidence: Evidence, judge: JudgeStanding) -> Ruling | None:
     """Why this evidence may not decide the rule at all, whatever it shows."""
     cases = evidence.scored + evidence.missing
-    if not policy.allow_approximate_methods and not all(i.guaranteed for i in evidence._asked):
+    if not policy.allow_approximate_methods and not evidence.guaranteed:
         reason = _APPROXIMATE
         why = f"The method '{policy.interval}' has no guarantee, so it may report but not decide."
     elif policy.require_validated_evaluators and rule.basis == "judge" and not judge.trusted:

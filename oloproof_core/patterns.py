@@ -1,12 +1,16 @@
 """Patterns on case ids. polars matches in linear time, so no pattern can hang a gate."""
 
+import unicodedata
+
 import polars as pl
 
+from oloproof_core.arrays import Mask
 from oloproof_core.errors import OloproofError
 
 
 def first_group(case_ids: pl.Series, pattern: str) -> pl.Series:
     """What the pattern's first group, or else all of it, matches in each id; null if nothing."""
+    pattern = unicodedata.normalize("NFC", pattern)  # As ids are.
     try:
         whole, group = (case_ids.str.extract(pattern, index) for index in (0, 1))
     except pl.exceptions.PolarsError:
@@ -23,3 +27,8 @@ def matched(case_ids: pl.Series, pattern: str) -> pl.Series:
     if groups.is_null().all():
         raise OloproofError("the pattern matches no case. Check it against the case ids.")
     return groups
+
+
+def matching(case_ids: pl.Series, pattern: str) -> Mask:
+    """Which ids the pattern is found in. It must be found in some."""
+    return matched(case_ids, pattern).is_not_null().to_numpy()

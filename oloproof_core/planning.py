@@ -1,7 +1,8 @@
 """How many cases would settle a rule, and how small a change today's cases can show.
 
 No random draws: the interval method is asked about the sample that is just as unlucky as the
-wanted power allows, which is the observed one tilted against the rule.
+wanted power allows, which is the observed one tilted against the rule. Where a few verdicts
+decide the outcome, every likely sample is tried as well.
 """
 
 import math
@@ -18,6 +19,8 @@ from oloproof_core.policy.rule import Goal
 DEFAULT_POWER = 0.8
 MOST_CASES = 10**9
 _NORMAL = NormalDist()
+_FEW_CASES = 200
+_FEW_SAMPLES = 60
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,7 @@ class Population:
         )
 
     def can_reach(self, goal: Goal) -> bool:
-        return (goal.low is None or self.lows.mean > goal.low) and (
-            goal.high is None or self.highs.mean < goal.high
-        )
+        return goal.holds(self.lows.mean, self.highs.mean)
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,12 @@ class Planner:
         most = math.log(MOST_CASES)
         if not population.can_reach(goal) or not enough(most):
             return None
-        return math.ceil(math.exp(_least(enough, most, steps=12)))
+        size = math.ceil(math.exp(_least(enough, most, steps=12)))
+        tally = population.lows
+        countable = len(tally.values) <= 3 and tally.mean == population.highs.mean
+        if countable and size <= _FEW_CASES and len(_likely(tally, size)[0]) <= _FEW_SAMPLES:
+            return self._on_a_step(tally, goal, size)
+        return size
 
     def smallest_gap(
         self, at_gap: Callable[[float], Population], goal: Goal, size: float, widest: float
@@ -68,6 +74,26 @@ class Planner:
             return self._chance(at_gap(gap), goal, size) >= self.power
 
         return _least(enough, widest, steps=20) if enough(widest) else None
+
+    def _on_a_step(self, tally: Tally, goal: Goal, near: int) -> int:
+        """With few verdicts, power jumps about with the size. Find one that is near enough."""
+        reach, ample = 2 + near // 5, []
+        sizes = range(max(1, near - reach), near + 2 * reach)
+        for size in sorted(sizes, key=lambda size: (abs(size - near), -size)):
+            chance = self._counted_chance(tally, goal, size)
+            if self.power - 0.03 <= chance <= self.power + 0.07:
+                return size
+            if chance >= self.power:
+                ample.append(size)
+        return min(ample, default=near)
+
+    def _counted_chance(self, tally: Tally, goal: Goal, size: int) -> float:
+        def passes(counts: Floats) -> bool:
+            sample = replace(tally, values=tally.values[counts > 0], counts=counts[counts > 0])
+            return goal.holds(*self.method.interval(sample, self.level)[:2])
+
+        samples, chances = _likely(tally, size)
+        return float(chances @ [passes(counts) for counts in samples] / chances.sum())
 
     def _chance(self, population: Population, goal: Goal, size: float) -> float:
         luck, chance = _NORMAL.inv_cdf(self.power), 1.0
@@ -94,6 +120,18 @@ def _least(enough: Callable[[float], bool], high: float, steps: int) -> float:
     return high
 
 
+def _likely(tally: Tally, size: int) -> tuple[Floats, Floats]:
+    """The counts of all but the rarest samples of this size, and the chance of each."""
+    free = len(tally.values) - 1
+    first = np.indices((size + 1,) * free).reshape(free, (size + 1) ** free).T
+    first = first[first.sum(axis=1) <= size]
+    samples = np.column_stack([first, size - first.sum(axis=1)])
+    log_factorials = np.log(np.arange(size + 1).clip(1)).cumsum()
+    log_orders = log_factorials[size] - log_factorials[samples].sum(axis=1)
+    chances = np.exp(log_orders + samples @ np.log(tally.counts / tally.size))
+    return samples[chances > 5e-4].astype(float), chances[chances > 5e-4]
+
+
 def _spread(tally: Tally) -> float:
     return math.sqrt((tally.values - tally.mean) ** 2 @ tally.counts / tally.size)
 
@@ -102,7 +140,7 @@ def _pooled(like: Tally, values: Floats, counts: Floats, bins: Floats) -> Tally:
     """Values that share a bin, merged at their mean."""
     values, counts, bins = values[counts > 0], counts[counts > 0], bins[counts > 0]
     index = np.unique(bins, return_inverse=True)[1]
-    sizes = np.bincount(index, counts)
+    sizes = np.bincount(index, counts).astype(float)
     means = np.clip(np.bincount(index, values * counts) / sizes, like.low, like.high)
     return replace(like, values=means, counts=sizes)
 

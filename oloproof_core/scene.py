@@ -9,8 +9,10 @@ from oloproof_core.evidence import Evidence
 from oloproof_core.intervals import Method
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.people import by_people
+from oloproof_core.observations import Observations
 from oloproof_core.pairing import Paired, Pairing
-from oloproof_core.policy.rule import Goal, Percent, Rule, Ruling
+from oloproof_core.patterns import matching
+from oloproof_core.policy.rule import Goal, Rule, Ruling, check_percent
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Run
 
@@ -23,6 +25,7 @@ class Scene:
         self.paired = {name: self.pairing.paired(name) for name in self.pairing.criteria}
         self.rules = [rule for rule in policy.rules if len(runs) == 2 or not rule.compares]
         self._numbers = {rule.id: index for index, rule in enumerate(policy.rules)}
+        self._observed: dict[tuple[str, str | None, bool, str], Observations] = {}
         for rule in self.rules:
             self._check(rule)
 
@@ -36,15 +39,18 @@ class Scene:
             )
 
     def evidence(self, rule: Rule, basis: str | None = None) -> Evidence:
-        paired = self.paired[rule.metric]
-        if rule.cases is not None:
-            with self._about(rule, "cases"):
-                kept = self._evidence(rule, paired).slice(rule.cases)._observations.cases
-            paired = paired.only(kept)
-        if (basis or rule.basis) == "people":
-            runs = self.runs if rule.compares else self.runs[-1:]
-            paired = by_people(paired, runs, self.pairing.case_ids, self.histories)
-        return self._evidence(rule, paired)
+        criterion, seen = self.paired[rule.metric].criterion, self.observations(rule, basis)
+        level, ids = self.policy.confidence_level, self.pairing.case_ids
+        return Evidence(criterion, level, seen, ids, self.method, self.turns(rule))
+
+    def observations(self, rule: Rule, basis: str | None = None) -> Observations:
+        """The values that the rule reads, never turned. Rules that read alike share the work."""
+        basis = basis or rule.basis
+        key = rule.metric, rule.cases, rule.compares, basis
+        if key not in self._observed:
+            paired = self._read_by(rule, basis)
+            self._observed[key] = (rule.compares and paired.change) or paired.candidate
+        return self._observed[key]
 
     def ask(self, rule: Rule, evidence: Evidence) -> Ruling:
         plugin = registry.load("rule", rule.kind)
@@ -63,21 +69,22 @@ class Scene:
     def turns(self, rule: Rule) -> bool:
         return rule.compares and self.paired[rule.metric].criterion.better == "lower"
 
-    def _evidence(self, rule: Rule, paired: Paired) -> Evidence:
-        seen = paired.change if rule.compares and paired.change else paired.candidate
-        level, ids = self.policy.confidence_level, self.pairing.case_ids
-        return Evidence(paired.criterion, level, seen, ids, self.method, self.turns(rule))
+    def _read_by(self, rule: Rule, basis: str) -> Paired:
+        paired, ids = self.paired[rule.metric], self.pairing.case_ids
+        if rule.cases is not None:
+            cases = paired.candidate.cases
+            with self._about(rule, "cases"):
+                paired = paired.only(cases[matching(ids.gather(cases), rule.cases)])
+        if basis == "people":
+            runs = self.runs if rule.compares else self.runs[-1:]
+            paired = by_people(paired, runs, ids, self.histories)
+        return paired
 
     def _check(self, rule: Rule) -> None:
         evidence = self.evidence(rule, basis="judge")
-        criterion = evidence.criterion
         for option, value in rule:
-            if isinstance(value, Percent) and (criterion.low, criterion.high) != (0, 1):
-                with self._about(rule, option):
-                    raise OloproofError(
-                        f"a percentage is ambiguous on a scale of {criterion.low:g} to "
-                        f"{criterion.high:g}. Write it in the metric's own units."
-                    )
+            with self._about(rule, option):
+                check_percent(value, evidence.criterion)
         with self._about(rule), registry.load("rule", rule.kind).blamed():
             rule.check(evidence)
 

@@ -14,6 +14,8 @@ KeyPath = tuple[str | int, ...]
 
 _MAX_DEPTH = 32
 _TOO_LARGE = "it is past the limit of 1 MiB for a policy, counting what its aliases expand to."
+_YAML_NULLS = ("", "~", "null", "Null", "NULL")
+_TOML_KEY = re.compile(r""""[^"]*"|'[^']*'|[\w-]+""")
 _TOO_DEEP = f"its nesting is past the limit of {_MAX_DEPTH} levels."
 
 
@@ -51,7 +53,10 @@ def _read_toml(source: Source) -> Document:
     try:
         data = tomli.loads(text)
     except tomli.TOMLDecodeError as error:
-        problem = f"it is not valid TOML ({printable(error.msg[:80])})."
+        # These are the parser's messages that quote a key, which in the wrong file is content.
+        repeated = error.msg.startswith(("Cannot", "Duplicate"))
+        cause = "a key is repeated" if repeated else printable(error.msg[:80])
+        problem = f"it is not valid TOML ({cause})."
         raise source.error(problem, f"line {error.lineno}") from None
     except (RecursionError, ValueError):
         raise source.error("its nesting or a number is past the parser's limit.") from None
@@ -59,9 +64,10 @@ def _read_toml(source: Source) -> Document:
     table: KeyPath = ()
     rules = 0
     for number, line in enumerate(text.split("\n"), 1):
-        if heading := re.match(r"\s*\[+\s*([\w.-]+)\s*\]", line):
-            table = ("rules", rules) if heading[1] == "rules" else tuple(heading[1].split("."))
-            rules += heading[1] == "rules"
+        if heading := re.match(r"\s*\[+([^][]+)\]", line):
+            table = tuple(part.strip("\"'") for part in _TOML_KEY.findall(heading[1]))
+            if table == ("rules",):
+                table, rules = ("rules", rules), rules + 1
             lines.setdefault(table, number)
         elif key := re.match(r"\s*([\w-]+)\s*=", line):
             lines.setdefault((*table, key[1]), number)
@@ -79,8 +85,9 @@ class _Yaml:
 
         self.yaml, self.source = yaml, source
         self.lines: dict[KeyPath, int] = {}
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.size = 0
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        """Each anchor's value, its size and the levels below it."""
+        self.size = self.deepest = 0
         self.events: Iterator[Any] = yaml.parse(source.text(), yaml.CBaseLoader)
 
     def read(self) -> Document:
@@ -103,18 +110,20 @@ class _Yaml:
     def _node(self, event: Any, path: KeyPath) -> Any:
         line = event.start_mark.line + 1
         self.lines.setdefault(path, line)
-        if len(path) > _MAX_DEPTH:
-            raise self.source.error(_TOO_DEEP, f"line {line}")
+        outer_deepest, self.deepest = self.deepest, len(path)
+        self._check_depth(line)
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise self.source.error("a policy takes no YAML tags. Remove it.", f"line {line}")
         before, value = self.size, None
         if isinstance(event, self.yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise self.source.error("an alias has no finished anchor.", f"line {line}")
-            value, size = self.anchors[event.anchor]
+            value, size, levels = self.anchors[event.anchor]
             self.size += size
+            self.deepest += levels
+            self._check_depth(line)
         elif isinstance(event, self.yaml.ScalarEvent):
-            value = None if not event.style and event.value in ("", "~", "null") else event.value
+            value = None if not event.style and event.value in _YAML_NULLS else event.value
             self.size += len(event.value) + 1
         elif isinstance(event, self.yaml.SequenceStartEvent):
             value = [self._node(item, (*path, i)) for i, item in enumerate(self._members())]
@@ -125,8 +134,13 @@ class _Yaml:
         if self.size > MAX_POLICY_BYTES:
             raise self.source.error(_TOO_LARGE)
         if event.anchor:
-            self.anchors[event.anchor] = value, self.size - before
+            self.anchors[event.anchor] = value, self.size - before, self.deepest - len(path)
+        self.deepest = max(self.deepest, outer_deepest)
         return value
+
+    def _check_depth(self, line: int) -> None:
+        if self.deepest > _MAX_DEPTH:
+            raise self.source.error(_TOO_DEEP, f"line {line}")
 
     def _members(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), self.yaml.CollectionEndEvent):
@@ -146,7 +160,9 @@ class _Yaml:
             self.lines[*path, key] = line
             self.size += len(key) + 1
             mapping[key] = self._node(next(self.events), (*path, key))
-        if isinstance(merged := mapping.get("<<"), dict):
+        merged = mapping.get("<<")
+        bases = merged if isinstance(merged, list) else [merged]
+        if all(isinstance(base, dict) for base in bases):
             del mapping["<<"]
-            return merged | mapping
+            return {key: value for part in (*bases[::-1], mapping) for key, value in part.items()}
         return mapping

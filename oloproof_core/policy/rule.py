@@ -15,11 +15,13 @@ from pydantic import (
     WithJsonSchema,
 )
 
+from oloproof_core.errors import OloproofError
 from oloproof_core.limits import MAX_NAME_LENGTH
 from oloproof_core.model import Model
 
 if TYPE_CHECKING:
     from oloproof_core.evidence import Evidence
+    from oloproof_core.scores.run import Criterion
 
 State = Literal["PASS", "FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW"]
 
@@ -45,6 +47,20 @@ def _fraction(amount: float) -> float:
     return float(amount)
 
 
+def _tidy_name(name: str) -> str:
+    if not name.strip():
+        raise ValueError("it must not be blank")
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def check_percent(amount: object, criterion: Criterion) -> None:
+    if isinstance(amount, Percent) and (criterion.low, criterion.high) != (0, 1):
+        raise OloproofError(
+            f"a percentage is ambiguous on a scale of {criterion.low:g} to {criterion.high:g}. "
+            "Write it in the metric's own units."
+        )
+
+
 Amount = Annotated[
     float,
     PlainValidator(parse_amount),
@@ -59,7 +75,7 @@ Fraction = Annotated[Amount, AfterValidator(_fraction)]
 Name = Annotated[
     str,
     Field(min_length=1, max_length=MAX_NAME_LENGTH),
-    AfterValidator(lambda name: unicodedata.normalize("NFC", name.strip())),
+    AfterValidator(_tidy_name),
 ]
 
 
@@ -68,6 +84,10 @@ class Goal(NamedTuple):
 
     low: float | None = None
     high: float | None = None
+
+    def holds(self, lower: float, upper: float) -> bool:
+        """Whether these bounds lie strictly inside."""
+        return (self.low is None or lower > self.low) and (self.high is None or upper < self.high)
 
     def turned(self) -> Goal:
         return Goal(*(None if end is None else 0.0 - end for end in (self.high, self.low)))

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from oloproof_core import registry
-from oloproof_core.errors import OloproofError, printable, quote, refusal, suggest
+from oloproof_core.errors import FAULTS_LISTED, OloproofError, printable, quote, refusal, suggest
 from oloproof_core.intervals import DEFAULT_METHOD
 from oloproof_core.model import Model
 from oloproof_core.policy.document import Document, KeyPath, read_document
@@ -67,7 +67,7 @@ class Policy(Model):
 
     @property
     def blocking(self) -> set[str]:
-        return set(self.block_on) - set(self.warn_on)
+        return {state for state in self.block_on if state not in self.warn_on}
 
     def error(self, path: KeyPath, problem: str) -> OloproofError:
         """The error to raise about a setting, naming its line."""
@@ -156,7 +156,8 @@ def _validated(model: type[M], data: Mapping[str, Any], document: Document, path
         return model.model_validate(given)
     except ValidationError as error:
         faults = []
-        for fault in sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden"):
+        found = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        for fault in found[:FAULTS_LISTED]:
             where = fault["loc"]
             problem = printable(fault["msg"].removeprefix("Value error, ").rstrip(".")) + "."
             if fault["type"] == "extra_forbidden":
@@ -166,5 +167,7 @@ def _validated(model: type[M], data: Mapping[str, Any], document: Document, path
                 problem = "this key is required."
             elif fault["type"] == "tuple_type":
                 problem = "it must be a list, such as [a, b]."
+            elif fault["type"] in ("model_type", "dict_type"):
+                problem = "it must be a mapping of keys to values."
             faults.append(document.message((*path, *where), problem))
-        raise refusal(faults) from None
+        raise refusal(faults, len(found)) from None

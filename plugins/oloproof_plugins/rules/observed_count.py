@@ -19,7 +19,8 @@ class ObservedCount(Rule):
             )
         if self.max_failures >= (cases := evidence.scored + evidence.missing):
             raise OloproofError(
-                f"max_failures must be under the {counted(cases, 'case')}, or the rule could never fail."
+                f"max_failures must be under the {counted(cases, 'case')}, or the rule could "
+                "never fail."
             )
 
     def decide(self, evidence: Evidence) -> Ruling:
