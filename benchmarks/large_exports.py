@@ -1,21 +1,16 @@
 """Large exports of each tool, and what importing one costs beside `json.load`.
 
-    python benchmarks/large_exports.py [--megabytes 200] [--text-length 200] [FORMAT ...]
-
 Each export repeats a case that the real tool wrote, with new ids, scores and text.
 """
 
-import argparse
 import json
-import os
 import random
-import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+
+from timing import OLOPROOF, Cost, cost
 
 SAMPLES = Path(__file__).parents[1] / "tests" / "exports" / "files"
 TEXT_LENGTH = 200
@@ -24,7 +19,6 @@ _RECORDS = "the records go here"
 
 _JSON_LOAD = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
 _JSON_LOAD_LINES = "import json, sys; list(map(json.loads, open(sys.argv[1], encoding='utf-8')))"
-_OLOPROOF = "from oloproof_core.cli import run; run()"
 
 
 def write_deepeval(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
@@ -117,43 +111,10 @@ def _write_json(path: Path, document: object, records: Iterator[str]) -> Path:
     return path
 
 
-def cost(code: str, *arguments: object) -> tuple[float, float]:
-    """The seconds and peak megabytes of a new Python process, at the quickest of three runs."""
-    runs = []
-    for _ in range(3):
-        start = time.perf_counter()
-        command = [sys.executable, "-c", code, *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"This failed: {command}")
-        peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        runs.append((time.perf_counter() - start, peak))
-        for argument in arguments:
-            if isinstance(argument, Path) and argument.suffix == ".db":
-                argument.unlink()
-    return min(runs)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Time the import of large exports.")
-    parser.add_argument("formats", nargs="*", metavar="FORMAT", help=", ".join(WRITERS))
-    parser.add_argument("--megabytes", type=int, default=200)
-    parser.add_argument("--text-length", type=int, default=TEXT_LENGTH)
-    arguments = parser.parse_args()
-    for name in arguments.formats or WRITERS:
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            path = WRITERS[name](folder, arguments.megabytes * 10**6, arguments.text_length)
-            load_time, load_peak = cost(
-                _JSON_LOAD_LINES if path.suffix == ".jsonl" else _JSON_LOAD, path
-            )
-            seconds, peak = cost(_OLOPROOF, "scores", "import", path, "--store", folder / "runs.db")
-        print(
-            f"{name:10} {seconds:5.2f} s, {seconds / load_time:.2f} x json.load;"
-            f" {peak:5.0f} MB, {peak / load_peak:.2f} x"
-        )
-
-
-if __name__ == "__main__":
-    main()
+def beside_json_load(path: Path) -> tuple[Cost, Cost]:
+    """The cost of `oloproof scores import` into a new store, and of only parsing the file."""
+    store = path.with_name("runs.db")
+    parse = _JSON_LOAD_LINES if path.suffix == ".jsonl" else _JSON_LOAD
+    command = [OLOPROOF, "scores", "import", path, "--store", store]
+    ours = cost(command, before=lambda: store.unlink(missing_ok=True))
+    return ours, cost([sys.executable, "-c", parse, path])

@@ -65,3 +65,4 @@ from .storage import Entry as Entry
 from .storage import RunInfo as RunInfo
 from .storage import RunStore as RunStore
 from .storage import Store as Store
+from .progress import PROGRESS as PROGRESS

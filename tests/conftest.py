@@ -1,4 +1,5 @@
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,3 +47,16 @@ def real_data():
     if not os.environ.get("OLOPROOF_TEST_DATA"):
         pytest.skip("OLOPROOF_TEST_DATA does not name a folder of public results")
     return Path(os.environ["OLOPROOF_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def need_program():
+    """Finds a program. Without it a test is skipped, except where CI has promised everything."""
+
+    def find(name):
+        if path := shutil.which(name):
+            return path
+        missing = pytest.fail if os.environ.get("OLOPROOF_REQUIRE_SERVICES") else pytest.skip
+        return missing(f"{name} is not installed")
+
+    return find

@@ -68,10 +68,8 @@ def reading(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def show(text: str, *, err: bool = False) -> None:
-    stream = sys.stderr if err else sys.stdout
-    if sys.stderr.isatty():
-        sys.stderr.write("\x1b[K" * stream.isatty())  # Clears the line of progress.
-    click.echo(text, file=stream, nl=False, color=True)
+    core.PROGRESS.info("")
+    click.echo(text, file=sys.stderr if err else sys.stdout, nl=False, color=True)
 
 
 def say(*lines: str) -> None:

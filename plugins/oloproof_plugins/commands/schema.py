@@ -9,7 +9,10 @@ from oloproof_plugins.commands._shared import show_json
 @click.command()
 @click.argument("of", type=click.Choice(["policy", "report"]), default="policy")
 def schema(of: str) -> None:
-    """Print the JSON Schema of a policy, with the installed rules, or of a report."""
+    """Print the JSON Schema of a policy or a report.
+
+    A policy's covers the options of every installed rule.
+    """
     show_json(core.policy_schema() if of == "policy" else core.report_schema())
 
 

@@ -33,7 +33,7 @@ _gate_options = shared.options(
 
 @click.group()
 def scores() -> None:
-    """Compare scores files or eval tools' exports, and gate a release."""
+    """Compare two versions' scores, and gate a release."""
 
 
 @scores.command("import")
@@ -157,10 +157,9 @@ def convert(export: str, out: str, **given: Any) -> None:
     _check_writable(out, [export])
     run = core.read_run(export, **_reading_one(given))
     core.write_scores(run, out)
+    cases = core.counted(len(run.case_ids), "case")
     shared.say(*(f"Note: {note}" for note in run.notes))
-    shared.say(
-        f"Wrote {out}: {core.counted(len(run.case_ids), 'case')} of {', '.join(run.criteria)} ({run.id})."
-    )
+    shared.say(f"Wrote {out}: {cases} of {', '.join(run.criteria)} ({run.id}).")
 
 
 @scores.command()

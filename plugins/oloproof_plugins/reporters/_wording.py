@@ -1,4 +1,4 @@
-"""The plain sentences that the reporters share. They hold users' names, so each must escape them."""
+"""The plain sentences that reporters share. They hold users' names, so each must escape them."""
 
 from collections.abc import Sequence
 
@@ -30,7 +30,7 @@ def is_it_real(report: Report) -> str:
     approximate = not all(metric.guaranteed for metric in report.metrics)
     caveat = " The method is approximate, so it may be too sure." if approximate else ""
     if not report.compares:
-        return f"One run shows no change. Each range holds its true mean with {level} confidence.{caveat}"
+        return f"One run cannot show a change. Its ranges hold at {level} confidence.{caveat}"
     better, worse, unclear = (
         [metric.criterion for metric in report.metrics if movement(metric) == way]
         for way in ("better", "worse", "unclear")

@@ -1,0 +1,59 @@
+"""Writes commands.md from the commands themselves: python docs/make_commands.py"""
+
+import inspect
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from oloproof_core.cli import oloproof
+
+INTRODUCTION = """\
+# Commands
+
+`RUN` is a stored run's id, the start of its id, or its name. `EVALUATOR_ID` is an evaluator's id,
+the start of its id, or its criterion where only one has that name. Errors exit 2; the gate's other
+exit statuses are under [CI](ci.md).
+
+| Variable | Effect |
+|---|---|
+| `OLOPROOF_STORE` | The [store](stores.md), where `--store` names none. |
+| `NO_COLOR` | No colour, even on a terminal. |
+| `OLOPROOF_DEBUG` | Print an error's traceback, which may quote your files. |
+"""
+
+
+def sections(context: click.Context) -> Iterator[str]:
+    command = context.command
+    if isinstance(command, click.Group):
+        for name in command.list_commands(context):
+            if found := command.get_command(context, name):
+                yield from sections(click.Context(found, context, name))
+        return
+    arguments = [
+        p.metavar or (p.human_readable_name if p.required else f"[{p.human_readable_name}]")
+        for p in command.params
+        if isinstance(p, click.Argument)
+    ]
+    yield f"\n## {context.command_path}\n\n`{' '.join([context.command_path, *arguments])}`\n"
+    yield inspect.cleandoc(command.help or "").replace("\b\n", "")
+    if options := [p for p in command.params if isinstance(p, click.Option)]:
+        yield "\n| Option | |\n|---|---|"
+        yield from map(row, options)
+
+
+def row(option: click.Option) -> str:
+    choices = "|".join(getattr(option.type, "choices", ()))
+    value = "" if option.is_flag else f" {option.metavar or choices or option.type.name.upper()}"
+    facts = [option.help, "Required." * option.required, "May be repeated." * option.multiple]
+    facts.append(f"[default: {option.default}]" if option.show_default else "")
+    cells = (f"`{option.opts[0]}{value}`", " ".join(filter(None, facts)))
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def page() -> str:
+    return INTRODUCTION + "\n".join(sections(click.Context(oloproof, info_name="oloproof"))) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("commands.md").write_text(page(), encoding="utf-8")

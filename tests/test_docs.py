@@ -1,0 +1,91 @@
+"""The manual's examples run, and its reference matches the product."""
+
+import os
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+
+
+def test_the_command_reference_matches_help(oloproof):
+    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    assert page == runpy.run_path(ROOT / "docs/make_commands.py")["page"]()
+    for section in page.split("\n## oloproof ")[1:]:
+        helped = oloproof(*section.partition("\n")[0].split(), "--help").out
+        options = set(re.findall(r"^  (--[\w-]+)", helped, re.M))
+        assert set(re.findall(r"^\| `(--[\w-]+)", section, re.M)) == options
+
+
+def test_the_python_page_runs(example):
+    names = {}
+    for block in blocks("docs/python.md", "python"):
+        exec(block, names)
+    assert (example / "oloproof-judges.jsonl").exists()
+
+
+def test_the_examples_readme_runs(oloproof, example):
+    lines = "".join(blocks(example / "README.md", "sh")).splitlines()
+    results = [oloproof(*shlex.split(line)[1:]) for line in lines]
+    assert [result.code for result in results] == [3, 0, 3, 0, 0, 0, 3]
+    assert results[-1].out.count("interval_overlaps_zero") == 2
+
+
+def test_the_readme_shows_real_output(oloproof, example):
+    out = oloproof("scores", "import", "before.csv", "after.csv", "--policy", "release.yaml").out
+    assert set(blocks("README.md", "text")[0].splitlines()) <= set(out.splitlines())
+
+
+def test_the_scores_file_sample_is_valid(oloproof, folder):
+    (folder / "sample.csv").write_text(blocks("docs/scores-file.md", "csv")[0])
+    assert "1 scored · 1 missing" in oloproof("scores", "import", "sample.csv").out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_github_job_passes_actionlint(need_program):
+    workflow = blocks("docs/ci.md", "yaml")[0]
+    command = [need_program("actionlint"), "-"]
+    done = subprocess.run(command, input=workflow, text=True, capture_output=True)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("service", ["github", "gitlab"])
+def test_a_ci_job_gates_against_the_target_branch(example, need_program, service):
+    github, gitlab = map(yaml.safe_load, blocks("docs/ci.md", "yaml"))
+    script = {
+        "github": github["jobs"]["gate"]["steps"][4]["run"],
+        "gitlab": "\n".join(gitlab["evaluation-gate"]["script"]),
+    }[service]
+    (example / "evals").mkdir()
+    shutil.copy("before.csv", "evals/baseline.csv")
+    git = [need_program("git"), "-c", "user.name=ci", "-c", "user.email=ci@example.com"]
+    for step in ("init -b main", "add evals release.yaml", "commit -m baseline", "clone . runner"):
+        subprocess.run([*git, *step.split()], check=True, capture_output=True)
+    for name in ("candidate.csv", "evals/baseline.csv"):
+        shutil.copy("after.csv", f"runner/{name}")
+    variables = {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "GITHUB_BASE_REF": "main",
+        "GITHUB_STEP_SUMMARY": "summary.md",
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+    }
+    done = subprocess.run(["sh", "-ec", script], cwd="runner", env=os.environ | variables)
+    assert done.returncode == 3
+    assert "+0.022" in (example / "runner/report.html").read_text(encoding="utf-8")
