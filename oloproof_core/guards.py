@@ -40,11 +40,13 @@ def undercut(scene: Scene, rule: Rule, evidence: Evidence) -> Ruling | None:
                 "Fix the judge, or decide the rule on people's labels with `basis: people`.",
             )
         if on_candidate and not on_candidate.passes and not passes(scene.evidence(rule, "people")):
+            remedy = "The candidate may be fooling the judge: read the cases where they disagree."
+            if on_candidate.unlabelled:
+                remedy = "Label the candidate's sampled cases that are still blank."
             return _review(
                 "people_contradict_judge",
                 "The judge does not validate on people's labels for the candidate, and those "
-                "labels do not pass the rule by themselves. The candidate may be fooling the "
-                "judge: read the cases on which they disagree.",
+                "labels do not pass the rule by themselves. " + remedy,
             )
     if rule.requires_manual_review:
         return _review(

@@ -1,16 +1,18 @@
 """Lists, validates and retires evaluators."""
 
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
 
 from oloproof_core.errors import OloproofError, printable, quote, suggest
-from oloproof_core.judges.evaluator import Evaluator, score_served, verdict_serving
+from oloproof_core.judges.evaluator import Evaluator, score_served
 from oloproof_core.judges.events import Attempted, Retired
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.measurement import bars_of, measure
 from oloproof_core.judges.record import DEFAULT_JUDGES, JudgesFile, appending
-from oloproof_core.judges.results import JudgeStanding, Validation
+from oloproof_core.judges.results import JudgeStanding, Validation, checked_runs
 from oloproof_core.judges.sampling import Additions
-from oloproof_core.judges.standing import checked_runs, next_commands, standing
+from oloproof_core.judges.standing import standing
+from oloproof_core.judges.suggestions import next_commands
 from oloproof_core.policy.metrics import under_policy
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
 from oloproof_core.scores.run import Criterion
@@ -33,7 +35,8 @@ def list_evaluators(
 ) -> list[JudgeStanding]:
     """Every evaluator of a stored run or in the judges file, and where it stands."""
     settings, histories = load_policy({} if policy is None else policy), Histories.read(judges)
-    return [_standing(known, histories, settings) for known in _known(store, histories).values()]
+    everyone = _under(settings, list(_known(store, histories).values()))
+    return [_standing(known, histories, settings) for known in everyone]
 
 
 def validate_evaluator(
@@ -74,21 +77,34 @@ def retire_evaluator(
         return _standing(known, additions.histories, Policy())
 
 
-def _criterion(known: _Known, policy: Policy) -> Criterion:
-    return under_policy({known.criterion.name: known.criterion}, policy)[known.criterion.name]
+def _under(policy: Policy, everyone: list[_Known]) -> list[_Known]:
+    """With what the policy says of each, asked once for each batch of distinct names."""
+    batches: dict[int, dict[str, Criterion]] = defaultdict(dict)
+    seen: Counter[str] = Counter()
+    places = []
+    for known in everyone:
+        name = known.criterion.name
+        batches[seen[name]][name] = known.criterion
+        places.append(seen[name])
+        seen[name] += 1
+    settled = {place: under_policy(batch, policy) for place, batch in batches.items()}
+    return [
+        replace(known, criterion=settled[place][known.criterion.name])
+        for known, place in zip(everyone, places, strict=True)
+    ]
 
 
 def _standing(known: _Known, histories: Histories, policy: Policy) -> JudgeStanding:
-    return standing(_criterion(known, policy), histories, policy, known.runs[-1:], known.beside)
+    return standing(known.criterion, histories, policy, known.runs[-1:], known.beside)
 
 
 def _attempt(known: _Known, additions: Additions, policy: Policy) -> Validation:
-    criterion, bars = _criterion(known, policy), bars_of(policy)
-    history = additions.histories[Evaluator.of(criterion)]
+    criterion, bars = _under(policy, [known])[0].criterion, bars_of(policy)
+    histories = additions.histories
+    history = histories[Evaluator.of(criterion)]
     measured = None
     if history.samples:
-        look = max(history.next_look, 1)
-        measured = measure(history, history.samples, bars, criterion.better, look)
+        measured = measure(history, history.samples, bars, criterion.better, history.next_look)
     validated = measured is not None and measured.passes
     summary = measured.summary if measured else "no labelled sample"
     additions.add(
@@ -99,7 +115,7 @@ def _attempt(known: _Known, additions: Additions, policy: Policy) -> Validation:
         better=criterion.better,
         summary=summary,
     )
-    via = Evaluator.of(verdict_serving(criterion, known.beside) or criterion)
+    commands = next_commands(criterion, known.beside, histories, known.runs[-1:], measured)
     return Validation(
         evaluator=history.evaluator.id,
         criterion=criterion.name,
@@ -107,7 +123,7 @@ def _attempt(known: _Known, additions: Additions, policy: Policy) -> Validation:
         validated=validated,
         checked_on=checked_runs(history.samples),
         measurement=measured,
-        commands=[] if validated else next_commands(history, known.runs[-1:], measured, via),
+        commands=[] if validated else commands,
     )
 
 

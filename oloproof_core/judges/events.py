@@ -1,5 +1,6 @@
 """The lines of the judges file, format version 1."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Literal, TypeAlias
 
@@ -10,6 +11,9 @@ from oloproof_core.model import Model
 from oloproof_core.scores.run import Better
 
 FORMAT_VERSION = 1
+
+Answer: TypeAlias = tuple[str, str]
+"""A run's id and a case's: one output that people and the judge both saw."""
 
 
 class Bars(Model):
@@ -42,9 +46,16 @@ class Sampled(_Event):
     run: str
     run_name: str
     better: Better | None
+    out_of: int
+    """The number of cases that it was drawn from."""
     cases: list[str] = Field(min_length=1)
     unscored: list[str]
     clusters: dict[str, str]
+
+    def answers(self) -> Iterator[Answer]:
+        """Those that the judge scored, since only they can check it."""
+        unscored = set(self.unscored)
+        return ((self.run, case) for case in self.cases if case not in unscored)
 
 
 class Labelled(_Event):

@@ -16,7 +16,6 @@ from oloproof_core.judges.sampling import Additions, Subject, head
 from oloproof_core.scores.run import Run
 from oloproof_core.storage import RunStore, StoreLike
 
-TEXT_MARK = "'"
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _STAYS_TEXT = re.compile(rf"(?!true$|false$|(?:{_MONTH})[a-z]*[\W\d]*\d[\W\d]*$)[^\W\d]", re.I)
 
@@ -50,7 +49,8 @@ class LabelSample:
         self._judges = judges
         subjects = list(self._subjects.values())
         self.criterion, self.evaluator = subjects[-1].criterion, subjects[-1].evaluator.id
-        self.case_ids = head(subjects, size)
+        self._draw = head(subjects, size)
+        self.case_ids = self._draw.cases
         tries = [subject.tries(self.case_ids) for subject in subjects]
         self.answers = [
             ToLabel(case, subject.run.id, subject.run.name, tried[case].repeat)
@@ -79,14 +79,13 @@ class LabelSample:
             additions = Additions(known, added, by)
             for run_id, subject in self._subjects.items():
                 labels = {answer.case_id: Label(passed, score)} if run_id == answer.run_id else {}
-                additions.label(subject, labels, self.case_ids)
+                additions.label(subject, labels, self._draw)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the sheet as CSV, never over an existing file."""
         if Path(path).is_file():
-            raise OloproofError(
-                f"{printable(os.fspath(path))} already exists and may hold labels. Choose another --out."
-            )
+            name = printable(os.fspath(path))
+            raise OloproofError(f"{name} already exists and may hold labels. Choose another --out.")
         sheet = pl.DataFrame(
             {
                 "case_id": [_as_text(answer.case_id) for answer in self.answers],
@@ -107,4 +106,9 @@ class LabelSample:
 
 def _as_text(name: str) -> str:
     """Mark what a spreadsheet could take for a number, date or formula."""
-    return name if _STAYS_TEXT.match(name) else TEXT_MARK + name
+    return name if _STAYS_TEXT.match(name) else f"'{name}"
+
+
+def unmarked(cell: str) -> str:
+    """Undo `_as_text`. The table's reader has already done so for a formula."""
+    return re.sub(r"^'(?!'*[=+\-@])", "", cell)

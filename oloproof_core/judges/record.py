@@ -1,17 +1,17 @@
-"""The judges file: append-only lines that each end in their own checksum."""
+"""The judges file: append-only lines, each with a checksum and that of the line it followed."""
 
 import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, NamedTuple, TypeAlias
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from oloproof_core.errors import OloproofError
+from oloproof_core.errors import OloproofError, printable
 from oloproof_core.files import cannot_write, write_whole
 from oloproof_core.judges.events import FORMAT_VERSION, Defined, Event
 from oloproof_core.scores.source import Source
@@ -20,6 +20,7 @@ JudgesFile: TypeAlias = str | os.PathLike[str]
 
 DEFAULT_JUDGES = "oloproof-judges.jsonl"
 _LOCK_SECONDS = 30
+_START = "00000000"
 
 
 @cache
@@ -27,37 +28,55 @@ def _events() -> TypeAdapter[Event]:
     return TypeAdapter(Annotated[Event, Field(discriminator="event")])
 
 
-def _sealed(body: str) -> str:
-    return f'{body[:-1]},"check":"{zlib.crc32(body.encode()):08x}"}}'
+def _seal(body: str, follows: str) -> tuple[str, str]:
+    """An event's line, and its checksum."""
+    check = f"{zlib.crc32((follows + body).encode()):08x}"
+    return f'{body[:-1]},"follows":"{follows}","check":"{check}"}}', check
+
+
+def _unseal(line: str) -> tuple[Event, str, str] | None:
+    opening, _, seal = line.rpartition(',"follows":"')
+    body, follows = opening + "}", seal[: len(_START)]
+    sealed, check = _seal(body, follows)
+    try:
+        return (_events().validate_json(body), follows, check) if sealed == line else None
+    except ValidationError:
+        return None
+
+
+class _Contents(NamedTuple):
+    events: list[Event]
+    text: str
+    last_check: str
 
 
 def read_events(path: JudgesFile) -> list[Event]:
+    return _read(path).events
+
+
+def _read(path: JudgesFile) -> _Contents:
     if os.fspath(path) and not os.path.lexists(path):
-        return []
+        return _Contents([], "", _START)
     source = Source(path)
+    text, check = source.text(), _START
     events: list[Event] = []
-    defined: set[str] = set()
-    # A merge can bring the same line in twice.
-    seen = {""}
-    for number, line in enumerate(map(str.strip, source.text().split("\n")), 1):
+    # A merge can bring the same line in twice, and can put other lines before it.
+    seen, checks, defined = {""}, {_START}, set()
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line in seen:
             continue
         seen.add(line)
-        event = _parse(line)
+        if not (unsealed := _unseal(line)):
+            raise source.error(_diagnosis(line), f"line {number}")
+        event, follows, check = unsealed
         if isinstance(event, Defined) and event.definition.id == event.evaluator:
             defined.add(event.evaluator)
-        if event is None or event.evaluator not in defined:
-            raise source.error(_diagnosis(line), f"line {number}")
+        if follows not in checks or event.evaluator not in defined:
+            problem = "the judges file has lost a line before this one. Restore it from git."
+            raise source.error(problem, f"line {number}")
+        checks.add(check)
         events.append(event)
-    return events
-
-
-def _parse(line: str) -> Event | None:
-    body = line.rpartition(',"check":')[0] + "}"
-    try:
-        return _events().validate_json(body) if _sealed(body) == line else None
-    except ValidationError:
-        return None
+    return _Contents(events, text, check)
 
 
 def _diagnosis(line: str) -> str:
@@ -74,19 +93,36 @@ def _diagnosis(line: str) -> str:
 @contextmanager
 def appending(path: JudgesFile) -> Iterator[tuple[list[Event], list[Event]]]:
     """The events so far, and a list to add to. Others wait; all additions are kept, or none."""
+    with _locked(path):
+        known, text, check = _read(path)
+        added: list[Event] = []
+        yield known, added
+        lines = [text.rstrip("\r\n")] if known else []
+        for event in added:
+            line, check = _seal(event.model_dump_json(), check)
+            lines.append(line)
+        if added:
+            write_whole(path, "\n".join(lines).encode() + b"\n")
+
+
+@contextmanager
+def _locked(path: JudgesFile) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     target = Path(path).resolve()
+    lock_file = target.parent / f".{target.name}.lock"
     try:
-        target.parent.stat()
-        with FileLock(target.with_name(f".{target.name}.lock"), timeout=_LOCK_SECONDS):
-            added: list[Event] = []
-            yield read_events(path), added
-            if added:
-                before = Source(path).text().rstrip("\r\n") if target.exists() else ""
-                lines = [_sealed(event.model_dump_json()) for event in added]
-                write_whole(path, "\n".join(filter(None, [before, *lines])).encode() + b"\n")
+        target.parent.stat()  # The lock would create a mistyped folder.
+        held = FileLock(lock_file).acquire(timeout=_LOCK_SECONDS)
     except Timeout:
-        raise OloproofError(f"{path}: another command is writing to it. Try again.") from None
+        name = printable(os.fspath(path))
+        raise OloproofError(f"{name}: another command is writing to it. Try again.") from None
     except OSError as error:
         raise cannot_write(path, error) from error
+    with held:
+        try:
+            yield
+        finally:
+            # Safe while held: filelock starts again if the file that it locks has been removed.
+            with suppress(OSError):
+                lock_file.unlink()

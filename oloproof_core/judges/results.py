@@ -1,11 +1,13 @@
 """What is reported about a judge."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
 from oloproof_core.evidence import Leniency
+from oloproof_core.judges.events import Sampled
 from oloproof_core.model import Model
 from oloproof_core.scores.run import Kind
 
@@ -40,6 +42,8 @@ class Measurement(Model):
 
     labels: int = Field(description="One for each sampled case or cluster, blanks included.")
     blank: int = Field(description="Left blank or tied, and counted against the judge.")
+    unlabelled: int = Field(default=0, description="Those of them that nobody has labelled.")
+    changed: int = Field(default=0, description="Changed since the judge was measured on them.")
     look: int
     level: float = Field(description="Of the intervals, two-sided. Each look asks for more.")
     bar: float
@@ -52,8 +56,8 @@ class Measurement(Model):
     leniency: Leniency
     shortfalls: list[str] = Field(description="Why it does not validate; empty if it does.")
     summary: str
-    advice: str | None = Field(description="Whether more labels could help.")
-    labels_needed: int | None
+    advice: str | None = Field(default=None, description="Whether more labels could help.")
+    labels_needed: int | None = Field(default=None, description="The sample to ask for next.")
 
     @property
     def passes(self) -> bool:
@@ -63,6 +67,11 @@ class Measurement(Model):
 class CheckedRun(Model):
     id: str
     name: str
+
+
+def checked_runs(samples: Sequence[Sampled]) -> list[CheckedRun]:
+    names = {sample.run: sample.run_name for sample in samples}
+    return [CheckedRun(id=run, name=name) for run, name in names.items()]
 
 
 class JudgeStanding(Model):
@@ -106,3 +115,4 @@ class LabelsImported(Model):
     outside_sample: int = Field(description="Kept, but not part of a sample, so not validating.")
     evaluators: list[str]
     notes: list[str]
+    commands: list[str] = Field(description="What to run next.")

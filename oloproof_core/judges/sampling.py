@@ -74,7 +74,12 @@ class Subject:
         }
 
 
-def head(subjects: Sequence[Subject], size: int) -> list[str]:
+class Draw(NamedTuple):
+    cases: list[str]
+    out_of: int
+
+
+def head(subjects: Sequence[Subject], size: int) -> Draw:
     """The first cases in the sampling order, among those that all the subjects have."""
     first, last = subjects[0], subjects[-1]
     if first.evaluator.instruments != last.evaluator.instruments:
@@ -86,12 +91,15 @@ def head(subjects: Sequence[Subject], size: int) -> list[str]:
         shared = list(set(shared).intersection(last.case_ids))
     if not shared:
         raise OloproofError("the runs have no case in common. Label each by itself.")
-    return heapq.nsmallest(size, shared, key=first.evaluator.rank)
+    return Draw(heapq.nsmallest(size, shared, key=first.evaluator.rank), len(shared))
 
 
 def signature(by: str | None) -> dict[str, Any]:
     """Who and when, for an event."""
-    name = getpass.getuser() if by is None else by
+    try:
+        name = getpass.getuser() if by is None else by
+    except (KeyError, OSError):
+        raise OloproofError("this account has no login name. Give yours with --by.") from None
     if name == "YOUR_NAME":
         raise OloproofError("put your own name in place of YOUR_NAME after --by.")
     return {"by": checked_name(name, "the name after --by"), "at": datetime.now(UTC)}
@@ -110,53 +118,52 @@ class Additions:
         self._added.append(event)
         self.histories.add(event)
 
-    def label(
-        self, subject: Subject, labels: Mapping[str, Label], sample: Sequence[str] | None
-    ) -> int:
+    def label(self, subject: Subject, labels: Mapping[str, Label], sample: Draw | None) -> int:
         """Record labels and their sample, and count those that are new.
 
         Without a sample, the labels form one as far as they cover the order without a gap.
         """
-        run, evaluator = subject.run, subject.evaluator
-        tries = subject.tries([*labels, *(sample or ())])
-        new = 0
-        for case, label in labels.items():
-            votes = self.histories[evaluator].votes.get((run.id, case), {})
-            before = votes.get(self._signature["by"], BLANK)
+        new = self._labels(subject, labels)
+        sample = sample or self._covered(subject)
+        self._sample(subject, sample)
+        if served := score_served(subject.criterion, subject.run.criteria):
+            score = Subject(subject.run, served.name)
+            self._labels(score, new)
+            shared = score.tries(sample.cases)
+            self._sample(score, sample._replace(cases=[c for c in sample.cases if c in shared]))
+        return len(new)
+
+    def _labels(self, subject: Subject, labels: Mapping[str, Label]) -> dict[str, Label]:
+        run_id, evaluator, new = subject.run.id, subject.evaluator, {}
+        votes, tries = self.histories[evaluator].votes, subject.tries(list(labels))
+        for case, (passed, score) in labels.items():
+            before = votes.get((run_id, case), {}).get(self._signature["by"], BLANK)
             now = Label(
-                *(old if value is None else value for old, value in zip(before, label, strict=True))
+                before.passed if passed is None else passed,
+                before.score if score is None else score,
             )
             if now != before and case in tries:
-                new += 1
+                new[case] = now
+                judge = tries[case].judge
                 self.add(
-                    Labelled,
-                    evaluator,
-                    run=run.id,
-                    case_id=case,
-                    judge=tries[case].judge,
-                    **now._asdict(),
+                    Labelled, evaluator, run=run_id, case_id=case, judge=judge, **now._asdict()
                 )
-        self._sample(
-            subject,
-            [case for case in sample if case in tries] if sample else self._covered(subject),
-        )
-        if score := score_served(subject.criterion, run.criteria):
-            self.label(Subject(run, score.name), labels, sample)
         return new
 
-    def _covered(self, subject: Subject) -> list[str]:
+    def _covered(self, subject: Subject) -> Draw:
         votes, run_id = self.histories[subject.evaluator].votes, subject.run.id
         unscored = int((subject.run.rows_of(subject.name).judge < 0).sum())
-        order = head([subject], len(votes) + unscored)
+        order, out_of = head([subject], len(votes) + unscored)
         tries = subject.tries(order)
         covered = list(takewhile(lambda c: (run_id, c) in votes or tries[c].judge is None, order))
         while covered and (run_id, covered[-1]) not in votes:
             covered.pop()
-        return covered
+        return Draw(covered, out_of)
 
-    def _sample(self, subject: Subject, cases: list[str]) -> None:
+    def _sample(self, subject: Subject, sample: Draw) -> None:
+        cases, wanted = sample.cases, set(sample.cases)
         earlier = self.histories[subject.evaluator].samples_on(subject.run.id)
-        if not cases or any(set(cases) <= set(sample.cases) for sample in earlier):
+        if not cases or any(wanted.issubset(other.cases) for other in reversed(earlier)):
             return
         tries = subject.tries(cases)
         self.add(
@@ -165,6 +172,7 @@ class Additions:
             run=subject.run.id,
             run_name=subject.run.name,
             better=subject.criterion.better,
+            out_of=sample.out_of,
             cases=cases,
             unscored=[case for case in cases if tries[case].judge is None],
             clusters={case: tries[case].cluster for case in cases if tries[case].cluster},

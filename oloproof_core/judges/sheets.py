@@ -8,11 +8,13 @@ import numpy as np
 
 from oloproof_core.errors import OloproofError, quote
 from oloproof_core.figures import counted
-from oloproof_core.judges.history import BLANK, Label, answers_of
-from oloproof_core.judges.labelling import TEXT_MARK
+from oloproof_core.judges.history import BLANK, History, Label
+from oloproof_core.judges.labelling import unmarked
+from oloproof_core.judges.measurement import FIRST_SAMPLE
 from oloproof_core.judges.record import DEFAULT_JUDGES, JudgesFile, appending
 from oloproof_core.judges.results import LabelsImported
 from oloproof_core.judges.sampling import Additions, Subject, head
+from oloproof_core.judges.suggestions import labelling_commands, validation_command
 from oloproof_core.scores.cells import Cells
 from oloproof_core.scores.columns import column_name
 from oloproof_core.scores.reading import File
@@ -56,7 +58,7 @@ def import_labels(
     together: dict[tuple[str, int], list[_Part]] = defaultdict(list)
     for part in parts:
         together[part.subject.name, part.size].append(part)
-    added = blank = outside = 0
+    added = 0
     with appending(judges) as (known, events):
         additions = Additions(known, events, by)
         for (_, size), group in together.items():
@@ -64,19 +66,32 @@ def import_labels(
                 sample = head([part.subject for part in drawn], size) if size else None
                 for part in drawn:
                     added += additions.label(part.subject, part.labels, sample)
-                    history = additions.histories[part.subject.evaluator]
-                    samples = history.samples_on(part.subject.run.id)
-                    blank += len(set(answers_of(samples)) - history.votes.keys())
-                    outside += len(part.labels.keys() - {c for s in samples for c in s.cases})
+    recorded = [(part, additions.histories[part.subject.evaluator]) for part in parts]
     ignored = len(set(cells.frame.columns) - _COLUMNS)
     return LabelsImported(
         added=added,
         unchanged=sum(len(part.labels) for part in parts) - added,
-        blank=blank,
-        outside_sample=outside,
+        blank=sum(len(history.unlabelled_on(part.subject.run.id)) for part, history in recorded),
+        outside_sample=sum(_outside_sample(*item) for item in recorded),
         evaluators=list(dict.fromkeys(part.subject.evaluator.id for part in parts)),
         notes=[f"{counted(ignored, 'other column')} not read or kept."] if ignored else [],
+        commands=list(dict.fromkeys(command for item in recorded for command in _next(*item))),
     )
+
+
+def _outside_sample(part: _Part, history: History) -> int:
+    samples = history.samples_on(part.subject.run.id)
+    return len(part.labels.keys() - {case for sample in samples for case in sample.cases})
+
+
+def _next(part: _Part, history: History) -> list[str]:
+    """An attempt on the few labels that happen to head the order would waste a look."""
+    subject = part.subject
+    sampled = max((len(sample.cases) for sample in history.samples), default=0)
+    validate = [validation_command(subject.evaluator)]
+    if sampled >= FIRST_SAMPLE or not _outside_sample(part, history):
+        return validate
+    return labelling_commands([subject.run], subject.name) + validate
 
 
 def _read(source: Source) -> Cells:
@@ -113,7 +128,7 @@ def _parts(
             found = loaded[run_id]
             if run and found.id != run.id:
                 raise OloproofError("run_id is not the run that --run names. Leave --run out.")
-            name = written if written in found.criteria else written.removeprefix(TEXT_MARK)
+            name = written if written in found.criteria else unmarked(written)
             subject = Subject(found, name or criterion or "")
         except OloproofError as error:
             cells.refuse(np.array(rows[:1]), str(error))
@@ -128,6 +143,7 @@ def _parts(
 
 def _fill(cells: Cells, parts: list[_Part]) -> None:
     cases = cells.names("case_id", required=True).texts
+    repeats = cells.names("repeat", blanks=True).texts
     verdicts, sizes = cells.verdicts("passed").tolist(), cells.numbers("sample_size")
     scores = cells.numbers("score", max(part.subject.criterion.high for part in parts)).tolist()
     cells.refuse((sizes < 1) | (np.floor(sizes) < sizes), "sample_size was changed. Restore it.")
@@ -136,16 +152,18 @@ def _fill(cells: Cells, parts: list[_Part]) -> None:
         criterion = part.subject.criterion
         part.size = int(np.nan_to_num(sizes[part.rows], posinf=0).max())
         written = [cases[row] for row in part.rows]
-        known = part.subject.tries(written + [case.removeprefix(TEXT_MARK) for case in written])
+        known = part.subject.tries(written + [unmarked(case) for case in written if "'" in case])
         for row, case in zip(part.rows, written, strict=True):
-            if (part.size or case not in known) and case.removeprefix(TEXT_MARK) in known:
-                case = case.removeprefix(TEXT_MARK)
+            if (part.size or case not in known) and unmarked(case) in known:
+                case = unmarked(case)
             passed, score = (None if math.isnan(v) else v for v in (verdicts[row], scores[row]))
             label = Label(None if passed is None else bool(passed), score)
             if case not in known:
                 faults[row] = (
                     f"the run has no case {quote(case)}. Restore the id, or check the run."
                 )
+            elif repeats[row] and known[case].repeat not in (repeats[row], unmarked(repeats[row])):
+                faults[row] = "only a case's first scored try is labelled. Remove this row."
             elif score is not None and criterion.kind != "score":
                 faults[row] = "this criterion takes pass or fail in the passed column, not a score."
             elif score is not None and not criterion.low <= score <= criterion.high:

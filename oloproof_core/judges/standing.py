@@ -1,57 +1,19 @@
 """Where a judge stands under a policy's bars, recomputed from the record."""
 
-import shlex
 from collections.abc import Mapping, Sequence
-from typing import Protocol
 
 from oloproof_core.figures import counted
-from oloproof_core.judges.evaluator import Evaluator, verdict_serving
+from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.judges.events import Sampled
-from oloproof_core.judges.history import Histories, History
+from oloproof_core.judges.history import Grounds, Histories, History
 from oloproof_core.judges.measurement import bars_of, measure
-from oloproof_core.judges.results import CheckedRun, JudgeStanding, Measurement, Status
+from oloproof_core.judges.results import JudgeStanding, Measurement, Status, checked_runs
+from oloproof_core.judges.suggestions import HasId, next_commands
+from oloproof_core.judges.suggestions import labelling_commands as labelling_commands
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Better, Criterion
 
-FIRST_SAMPLE = 60
-
-
-class HasId(Protocol):
-    @property
-    def id(self) -> str: ...
-
-
-def labelling_commands(
-    runs: Sequence[HasId], criterion: str, size: int = FIRST_SAMPLE
-) -> list[str]:
-    ids = " ".join(dict.fromkeys(run.id for run in runs))
-    sheet = "labels.csv" if size == FIRST_SAMPLE else f"labels-{size}.csv"
-    return [
-        f"oloproof labels export {ids} --criterion {shlex.quote(criterion)} --sample {size} --out {sheet}",
-        f"oloproof labels import {sheet} --by YOUR_NAME",
-    ]
-
-
-def next_commands(
-    history: History, runs: Sequence[HasId], measured: Measurement | None, via: Evaluator
-) -> list[str]:
-    """What would bring an unvalidated judge closer. `via` is the evaluator to label for it."""
-    validate = [f"oloproof evaluators validate {via.id} --by YOUR_NAME"]
-    if history.samples and not measured:
-        return [f"oloproof evaluators validate {history.evaluator.id} --by YOUR_NAME"]
-    if not measured:
-        return labelling_commands(runs, via.criterion) + validate if runs else []
-    if not measured.blank and not measured.labels_needed:
-        return []
-    sampled = max(len(sample.cases) for sample in history.samples)
-    size = sampled * (measured.labels_needed or 0) // max(measured.labels, 1) or sampled
-    return labelling_commands(checked_runs(history.samples)[-2:], via.criterion, size) + validate
-
-
-def checked_runs(samples: Sequence[Sampled]) -> list[CheckedRun]:
-    return [
-        CheckedRun(id=run, name=name) for run, name in {s.run: s.run_name for s in samples}.items()
-    ]
+_Verdict = tuple[Status, Measurement | None, Sequence[Sampled]]
 
 
 def standing(
@@ -64,7 +26,9 @@ def standing(
     evaluator = Evaluator.of(criterion)
     history = histories[evaluator]
     status, measured, samples = _status(history, policy, criterion.better, criterion.deterministic)
-    act = history.retirement or history.validation or history.attempt
+    act = history.retirement or (
+        history.validation.attempt if history.validation else history.attempt
+    )
     checked_on = checked_runs(samples)
     on = " and ".join(run.name for run in checked_on[-4:])
     signed = f"by {act.by} on {act.at:%Y-%m-%d}" if act else ""
@@ -80,9 +44,11 @@ def standing(
         "below_policy_bar": f"Validated {signed}, but not to this policy's bar. {why}",
         "retired": f"Retired {signed}.",
     }[status].strip()
-    via = Evaluator.of(verdict_serving(criterion, criteria) or criterion)
-    is_open = status not in ("deterministic", "validated", "retired")
-    failing = measured if measured and not measured.passes else None
+    commands = []
+    if status not in ("deterministic", "validated", "retired"):
+        untried = status == "below_policy_bar" and len(samples) < len(history.samples)
+        in_the_way = None if untried or not measured or measured.passes else measured
+        commands = next_commands(criterion, criteria, histories, runs, in_the_way)
     return JudgeStanding(
         evaluator=evaluator.id,
         criterion=criterion.name,
@@ -95,30 +61,40 @@ def standing(
         by=act.by if act else None,
         at=act.at if act else None,
         measurement=measured,
-        commands=next_commands(history, runs, failing, via) if is_open else [],
+        commands=commands,
     )
 
 
 def _status(
     history: History, policy: Policy, better: Better | None, deterministic: bool
-) -> tuple[Status, Measurement | None, Sequence[Sampled]]:
+) -> _Verdict:
     if history.retirement:
         return "retired", None, ()
     if deterministic:
         return "deterministic", None, ()
     if not history.samples:
         return "unchecked", None, ()
-    if validation := history.validation:
-        samples, look = history.settled_samples, max(history.looks, 1)
-        better = better or validation.better
-        measured = measure(history, samples, bars_of(policy), better, look)
-        if measured.passes:
-            return "validated", measured, samples
-        stands = measure(history, samples, validation.bars, better, look).passes
-        return "below_policy_bar" if stands else "withdrawn", measured, samples
+    if history.validation:
+        return _recomputed(history, history.validation, policy, better)
     # Figures on labels that no attempt has paid for would be a free look.
     if history.attempt is None or history.labelled_since_attempt:
         return "labelled", None, ()
     last = history.attempt
-    measured = measure(history, history.samples, last.bars, last.better, max(history.looks, 1))
+    measured = measure(history, history.samples, last.bars, last.better, history.looks)
     return "not_validated", measured, history.samples
+
+
+def _recomputed(
+    history: History, grounds: Grounds, policy: Policy, better: Better | None
+) -> _Verdict:
+    """Later labels can undo a validation, but only an attempt, which spends a look, earns one."""
+    attempt, settled, bars = grounds.attempt, history.settled_samples, bars_of(policy)
+    looks = [(grounds.samples, grounds.look)]
+    if len(settled) > len(grounds.samples):
+        looks.append((settled, history.looks))
+    for samples, look in looks:
+        measured = measure(history, samples, bars, better or attempt.better, look)
+        if not measured.passes:
+            stands = measure(history, samples, attempt.bars, attempt.better, look).passes
+            return "below_policy_bar" if stands else "withdrawn", measured, samples
+    return "validated", measured, settled

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 
 import click
@@ -49,6 +50,7 @@ def validate(
 ) -> None:
     """Measure a judge against its labels. Exits 0 if it validates, and 3 if not."""
     result = core.validate_evaluator(evaluator, by=by, policy=policy, store=store, judges=judges)
+    result = _runnable(result, policy)
     if as_json:
         shared.show_json(result)
     else:
@@ -56,6 +58,8 @@ def validate(
         if result.also:
             say("", "The same labels also check the score.", *_account(result.also))
         say("", f"Recorded in {judges}. Commit that file, so that CI reaches the same verdict.")
+        if commands := result.commands or (result.also.commands if result.also else []):
+            say("Next:", *(f"  {command}" for command in commands))
     click.get_current_context().exit(0 if result.validated else NOT_VALIDATED)
 
 
@@ -72,37 +76,54 @@ def retire(evaluator: str, by: str | None, store: str | None, judges: str, as_js
         say(f"{result.criterion} ({result.evaluator}): {result.summary} Commit {judges}.")
 
 
+def _runnable(result: core.Validation, policy: str | None) -> core.Validation:
+    """With this command's own store, judges file and bars in what it suggests."""
+    commands = shared.runnable(result.commands)
+    if commands and policy:
+        commands[-1] += f" --policy {shlex.quote(policy)}"
+    also = result.also and _runnable(result.also, policy)
+    return result.model_copy(update={"commands": commands, "also": also})
+
+
 def _account(result: core.Validation) -> Iterator[str]:
     judge = f", judged by {', '.join(result.judges)}" if result.judges else ""
     yield f"{result.criterion} ({result.evaluator}){judge}"
     if measured := result.measurement:
         runs = " and ".join(run.name for run in result.checked_on)
-        yield (
-            f"  {core.counted(measured.labels, 'sampled case')} from {runs}; look {measured.look}, "
-            f"with ranges at {100 * measured.level:.6g}% confidence"
-        )
-        yield from (f"  {line}".rstrip() for line in _figures(measured))
+        yield f"  Checked on {core.counted(measured.labels, 'sampled case')} from {runs}."
+        yield from (f"  {line}".rstrip() for line in (*_figures(measured), *_caveats(measured)))
         yield "Validated." if result.validated else "Not validated."
         yield from (f"  {line}" for line in (*measured.shortfalls, measured.advice) if line)
     else:
         yield "Not validated: it has no labelled sample yet."
-    yield from (f"    {command}" for command in shared.runnable(result.commands))
 
 
 def _figures(measured: core.Measurement) -> Iterator[str]:
-    bar = f"the low end must reach {measured.bar:.0%}"
+    bar = f"The low end must reach {100 * measured.bar:g}%."
     if (cells := measured.table) and measured.agreement and measured.bias:
         rows = [
             ("Judge passed", cells.both_pass, cells.judge_only),
             ("Judge failed", cells.people_only, cells.both_fail),
         ]
+        failures = cells.both_fail + cells.judge_only
         yield from ("", *table([("Cases", "People passed", "People failed"), *rows]), "")
-        yield f"Agreement: {measured.agreement.text}; {bar}"
-        yield f"Bias: {measured.bias.text}; above zero, it passes more than people do"
-        yield f"Failures caught: {cells.both_fail:,} of {cells.both_fail + cells.judge_only:,}"
+        yield f"Agreement: {measured.agreement.text}. {bar}"
+        yield f"Bias: {measured.bias.text}. Above zero, it passes more answers than people do."
+        yield f"Failures caught: {cells.both_fail:,} of the {failures:,} that people found."
     elif measured.concordance:
-        yield f"Given a good and a bad answer, it prefers the good one ({measured.pairs:,} pairs)."
-        yield f"Concordance: {measured.concordance.text}; {bar}"
+        pairs = core.counted(measured.pairs or 0, "pair")
+        yield f"Concordance: {measured.concordance.text}. {bar}"
+        yield f"That is how often it scores a good answer better than a bad one, in {pairs}."
+
+
+def _caveats(measured: core.Measurement) -> Iterator[str]:
+    stricter = f", raised because this is look {measured.look}" if measured.look > 1 else ""
+    yield f"Each [range] holds the truth with {100 * measured.level:.6g}% confidence{stricter}."
+    if tied := measured.blank - measured.unlabelled:
+        yield f"Labellers tied on {core.counted(tied, 'case')}, which counted against the judge."
+    if measured.changed:
+        changed = core.counted(measured.changed, "label")
+        yield f"{changed} changed after the judge was measured. A change never counts for it."
 
 
 @core.hookimpl

@@ -38,14 +38,17 @@ def export(
     done = len(drawn.answers) - len(drawn.pending())
     drawn.write(out)
     scale = drawn.criterion
-    score = f", or a score from {scale.low:g} to {scale.high:g}" if scale.kind == "score" else ""
+    cases, rows = core.counted(len(drawn.case_ids), "case"), core.counted(len(drawn.answers), "row")
     say(
-        f"Wrote {out}: {core.counted(len(drawn.case_ids), 'case')} in {core.counted(len(drawn.answers), 'row')}.",
-        f"Look each case up in your eval tool and type pass or fail{score}.",
-        *([f"{done:,} rows already have a label and may stay blank."] if done else []),
-        "Any other row left blank or deleted counts against the judge. Then:",
-        *shared.runnable([f"  oloproof labels import {shlex.quote(out)} --by YOUR_NAME"]),
+        f"Wrote {out}: {cases} in {rows}.",
+        "Look each case up in your eval tool, and type pass or fail in the passed column.",
     )
+    if scale.kind == "score":
+        say(f"Or give a score from {scale.low:g} to {scale.high:g}, which `basis: people` needs.")
+    if done:
+        say(f"Rows that already have a label may stay blank, and {done:,} do.")
+    say("An unlabelled case left blank or deleted counts against the judge.")
+    _suggest([f"oloproof labels import {shlex.quote(out)} --by YOUR_NAME"])
 
 
 @labels.command("import")
@@ -72,18 +75,15 @@ def import_(
         file, by=by, run=run, criterion=criterion, store=store, judges=judges
     )
     if as_json:
-        shared.show_json(result)
+        shared.show_json(result.model_copy(update={"commands": shared.runnable(result.commands)}))
         return
     already = f" ({result.unchanged:,} were there already)" if result.unchanged else ""
     say(f"Recorded {core.counted(result.added, 'label')} in {judges}{already}.", *result.notes)
     if result.blank:
         say(f"Sampled and still blank, so counting against the judge: {result.blank:,}.")
     if result.outside_sample:
-        say(
-            f"Kept, but outside the random sample, so not validating: {result.outside_sample:,}.",
-            "`oloproof labels export` lists the cases that do.",
-        )
-    _suggest_validation(result.evaluators)
+        say(f"Kept, but outside the random sample, so not validating: {result.outside_sample:,}.")
+    _suggest(result.commands)
 
 
 @labels.command()
@@ -99,7 +99,8 @@ def review(
     say(f"Look each case up in your eval tool and judge its {criterion}.", _KEYS)
     while position < len(pending):
         answer = pending[position]
-        which = f"{answer.case_id} in {answer.run_name}{f', try {answer.repeat}' if answer.repeat else ''}"
+        repeat = f", try {answer.repeat}" if answer.repeat else ""
+        which = f"{answer.case_id} in {answer.run_name}{repeat}"
         shared.show(f"[{done + position + 1}/{len(drawn.answers)}] {core.printable(which)}: ")
         key = _key()
         say({"p": "pass", "f": "fail", "s": "skipped", "b": "back", "q": "quit"}[key])
@@ -112,7 +113,7 @@ def review(
         say(f"{left:,} left. Labels so far are saved; run the same command to go on.")
     else:
         say(f"All {len(drawn.answers):,} are labelled.")
-        _suggest_validation([drawn.evaluator])
+        _suggest([f"oloproof evaluators validate {drawn.evaluator} --by {shlex.quote(by)}"])
 
 
 def _key() -> str:
@@ -125,9 +126,8 @@ def _key() -> str:
             return key
 
 
-def _suggest_validation(evaluators: Sequence[str]) -> None:
-    commands = (f"  oloproof evaluators validate {id_} --by YOUR_NAME" for id_ in evaluators)
-    say("Next:", *shared.runnable(commands))
+def _suggest(commands: Sequence[str]) -> None:
+    say("Next:", *(f"  {command}" for command in shared.runnable(commands)))
 
 
 @core.hookimpl

@@ -1,0 +1,181 @@
+"""How often simulated judges validate, and how often a misled gate allows a release.
+
+Every trial goes through the public API and a real judges file, on cases of its own.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from tabulate import tabulate
+
+import oloproof_core as core
+
+SEED = 2027
+LABELS = 60
+Dice = np.random.Generator
+Verdicts = NDArray[np.bool_]
+Judge = Callable[[Dice, Verdicts], NDArray[Any]]
+
+
+def right(share: float) -> Judge:
+    return lambda dice, good: good ^ (dice.random(len(good)) >= share)
+
+
+def passes_at_random(share: float) -> Judge:
+    return lambda dice, good: dice.random(len(good)) < share
+
+
+def lenient(dice: Dice, good: Verdicts) -> Verdicts:
+    return good | (dice.random(len(good)) < 0.4)
+
+
+def scorer(concordance: float) -> Judge:
+    gap = 2**0.5 * NormalDist().inv_cdf(concordance)
+    return lambda dice, good: 1 / (1 + np.exp(-dice.normal(gap * good)))
+
+
+def constant(dice: Dice, good: Verdicts) -> NDArray[np.float64]:
+    return np.full(len(good), 0.8)
+
+
+class Team:
+    """Labels runs as people who know the truth would, and validates their judge."""
+
+    def __init__(self, folder: Path) -> None:
+        self.sheet, self.judges = folder / "labels.csv", folder / "judges.jsonl"
+        self.store = core.RunStore("memory")
+
+    def run(self, values: NDArray[Any]) -> core.Run:
+        scored = {"score": values, "score_min": 0, "score_max": 1}
+        columns = {"passed": values} if values.dtype == bool else scored
+        rows = {"case_id": [f"c{n}" for n in range(len(values))], "criterion": "ok", **columns}
+        return core.read_run(pl.DataFrame(rows | {"judge": "simulated-judge"}))
+
+    def label(self, run: core.Run, good: Verdicts, size: int = LABELS) -> None:
+        cases = core.LabelSample(run, "ok", size, judges=self.judges).case_ids
+        rows = (f"{case},{good[int(case[1:])]}" for case in cases)
+        self.sheet.write_text("\n".join(["case_id,passed", *rows]))
+        core.import_labels(
+            self.sheet,
+            run=run,
+            criterion="ok",
+            by="simulation",
+            store=self.store,
+            judges=self.judges,
+        )
+
+    def validates(self) -> bool:
+        places: dict[str, Any] = {"store": self.store, "judges": self.judges}
+        return core.validate_evaluator("ok", by="simulation", **places).validated
+
+    def allows(self, rule: dict[str, Any], *runs: core.Run) -> bool:
+        policy = {"rules": [{"id": "rule", "metric": "ok", **rule}]}
+        gate = core.compare(*runs, policy=policy, judges=self.judges).gate
+        return gate is not None and gate.exit_code == 0
+
+
+@contextmanager
+def fresh_team() -> Iterator[Team]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Team(Path(folder))
+
+
+def validates(
+    judge: Judge, good_share: float, sizes: Sequence[int], dice: Dice, team: Team
+) -> bool:
+    good = dice.random(2 * sizes[-1]) < good_share
+    run = team.run(judge(dice, good))
+    for size in sizes:
+        team.label(run, good, size)
+        if team.validates():
+            return True
+    return False
+
+
+def lenient_judge_is_allowed(dice: Dice, team: Team) -> bool:
+    good = dice.random(1000) < 0.75
+    run = team.run(lenient(dice, good))
+    team.label(run, good)
+    return team.validates() and team.allows({"min": 0.8}, run)
+
+
+def fooled_judge_is_allowed(good_share: float, dice: Dice, team: Team) -> bool:
+    good_before, good_after = dice.random((2, 1000)) < good_share
+    before, after = team.run(right(0.95)(dice, good_before)), team.run(np.ones(1000, bool))
+    team.label(before, good_before)
+    validated = team.validates()
+    team.label(after, good_after)
+    return validated and team.allows({"kind": "superiority"}, before, after)
+
+
+class Scenario(NamedTuple):
+    name: str
+    trial: Callable[[Dice, Team], bool]
+    least: float = 0.0
+    most: float = 1.0
+
+    def count(self, trials: int) -> int:
+        dice, total = np.random.default_rng(SEED), 0
+        for _ in range(trials):
+            with fresh_team() as team:
+                total += self.trial(dice, team)
+        return total
+
+
+def _once(name: str, judge: Judge, good_share: float, **bounds: float) -> Scenario:
+    trial = partial(validates, judge, good_share, [LABELS])
+    return Scenario(f"validated: {name}; {good_share:.0%} good", trial, **bounds)
+
+
+SCENARIOS = [
+    _once("right 90% of the time", right(0.9), 0.7, least=0.95),
+    _once("right 90% of the time", right(0.9), 0.9, least=0.88),
+    _once("right 70% of the time (the bar)", right(0.7), 0.7, most=0.025),
+    _once("passes everything", passes_at_random(1), 0.9, most=0),
+    _once("passes 95% at random", passes_at_random(0.95), 0.9, most=0.025),
+    _once("score, concordance 0.95", scorer(0.95), 0.7, least=0.88),
+    _once("score, concordance 0.60 (the bar)", scorer(0.6), 0.7, most=0.025),
+    _once("constant score", constant, 0.7, most=0.025),
+    Scenario(
+        "validated: at the bar, tried at 60, 90, 120, 180 and 240 labels",
+        partial(validates, right(0.7), 0.7, [60, 90, 120, 180, 240]),
+        most=0.05,
+    ),
+    Scenario("allowed: lenient judge, 75% good, min: 0.8", lenient_judge_is_allowed, most=0.05),
+    *(
+        Scenario(
+            f"allowed: judge passes every candidate answer; {share:.0%} good",
+            partial(fooled_judge_is_allowed, share),
+            most=0.025,
+        )
+        for share in (0.7, 0.8, 0.9)
+    ),
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    trials = parser.parse_args().trials
+    rows = [
+        (
+            scenario.name,
+            f"{scenario.count(trials) / trials:.1%}",
+            f"≥ {scenario.least:.1%}" if scenario.least else f"≤ {scenario.most:.1%}",
+        )
+        for scenario in SCENARIOS
+    ]
+    print(tabulate(rows, ["outcome", f"of {trials:,} trials", "target"], "github"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""The commands that would bring an unvalidated judge closer, ready to paste."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from typing import Protocol
+
+from oloproof_core.judges.evaluator import Evaluator, verdict_serving
+from oloproof_core.judges.history import Histories
+from oloproof_core.judges.measurement import FIRST_SAMPLE
+from oloproof_core.judges.results import Measurement, checked_runs
+from oloproof_core.scores.run import Criterion
+
+
+class HasId(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+def labelling_commands(
+    runs: Iterable[HasId], criterion: str, size: int = FIRST_SAMPLE
+) -> list[str]:
+    ids, sheet = " ".join(dict.fromkeys(run.id for run in runs)), _unused_sheet(criterion)
+    return [
+        f"oloproof labels export {ids} --criterion {shlex.quote(criterion)} --sample {size} "
+        f"--out {sheet}",
+        f"oloproof labels import {sheet} --by YOUR_NAME",
+    ]
+
+
+def validation_command(evaluator: Evaluator) -> str:
+    return f"oloproof evaluators validate {evaluator.id} --by YOUR_NAME"
+
+
+def next_commands(
+    criterion: Criterion,
+    beside: Mapping[str, Criterion],
+    histories: Histories,
+    runs: Sequence[HasId],
+    measured: Measurement | None,
+) -> list[str]:
+    """`measured` is what stands in the way, unless there are labels yet to be measured."""
+    history = histories[Evaluator.of(criterion)]
+    via = Evaluator.of(verdict_serving(criterion, beside) or criterion)
+    if history.samples and (not histories[via].samples or histories[via].retirement):
+        via = history.evaluator
+    validate = [validation_command(via)]
+    if not history.samples:
+        return labelling_commands(runs, via.criterion) + validate if runs else []
+    if not measured:
+        return validate
+    if not measured.unlabelled and not measured.labels_needed:
+        return []
+    wanting = [s for s in history.samples if not (measured.unlabelled and history.is_complete(s))]
+    largest = max(reversed(wanting), key=lambda sample: len(sample.cases))
+    alike = checked_runs([sample for sample in wanting if sample.cases == largest.cases])[-2:]
+    size = measured.labels_needed or len(largest.cases)
+    return labelling_commands(alike, via.criterion, size) + validate
+
+
+def _unused_sheet(criterion: str) -> str:
+    """A name that `labels export` will accept, since it never overwrites."""
+    stem = "labels-" + re.sub(r"\W+", "-", criterion, flags=re.ASCII)[-40:].strip("-")
+    names = (f"{stem}{f'-{number}' * (number > 1)}.csv" for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
