@@ -30,7 +30,7 @@ def undercut(scene: Scene, rule: Rule, evidence: Evidence) -> Ruling | None:
         own = history.samples_on(candidate.id)
         on_candidate, overall = (
             measure(history, samples, bars_of(scene.policy), criterion.better) if samples else None
-            for samples in (own, history.settled_samples)
+            for samples in (own, [] if rule.compares else history.settled_samples)
         )
         leniency = Leniency.worst(m.leniency for m in (on_candidate, overall) if m)
         if not rule.compares and not passes(replace(evidence, _leniency=leniency)):

@@ -16,8 +16,8 @@ from oloproof_core.judges.sampling import Additions, Subject, head
 from oloproof_core.scores.run import Run
 from oloproof_core.storage import RunStore, StoreLike
 
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_STAYS_TEXT = re.compile(rf"(?!true$|false$|(?:{_MONTH})[a-z]*[\W\d]*\d[\W\d]*$)[^\W\d]", re.I)
+_DATE_WORD = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun"
+_STAYS_TEXT = re.compile(rf"(?!true$|false$|(?:{_DATE_WORD})[a-z]*(?![a-z_]).*\d)[^\W\d]", re.I)
 
 
 class ToLabel(NamedTuple):

@@ -50,7 +50,7 @@ def measure(
     evaluator, this_look = history.evaluator, Look(bars, look)
     read = partial(measure_verdicts, this_look)
     if evaluator.kind == "score":
-        better, width = better or samples[-1].better, evaluator.high - evaluator.low
+        width = evaluator.high - evaluator.low
         read = partial(measure_scores, this_look, better=better, width=width)
     answers = _one_for_each_unit(history, samples, bars.cluster_by)
     findings = [read(list(judged)) for judged in dict.fromkeys(_readings(history, answers))]

@@ -1,11 +1,12 @@
 """Reads a labelled sheet, or a team's own label file, into the judges file."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from oloproof_core.arrays import Floats
 from oloproof_core.errors import OloproofError, quote
 from oloproof_core.figures import counted
 from oloproof_core.judges.history import BLANK, History, Label
@@ -141,16 +142,29 @@ def _parts(
     return list(parts.values())
 
 
+def _sample_size(cells: Cells, part: _Part, sizes: Floats) -> int:
+    """Zero if none is stated. A slip here would count against the judge for good."""
+    rows = np.array(part.rows)[np.isfinite(sizes[part.rows])]
+    if not rows.size:
+        return 0
+    size = Counter(sizes[rows].tolist()).most_common(1)[0][0]
+    possible = size.is_integer() and 1 <= size <= len(part.subject.run.case_ids)
+    cells.refuse(
+        rows[sizes[rows] != size] if possible else rows,
+        "sample_size was changed. Restore it, and import each sheet by itself.",
+    )
+    return int(size)
+
+
 def _fill(cells: Cells, parts: list[_Part]) -> None:
     cases = cells.names("case_id", required=True).texts
     repeats = cells.names("repeat", blanks=True).texts
     verdicts, sizes = cells.verdicts("passed").tolist(), cells.numbers("sample_size")
     scores = cells.numbers("score", max(part.subject.criterion.high for part in parts)).tolist()
-    cells.refuse((sizes < 1) | (np.floor(sizes) < sizes), "sample_size was changed. Restore it.")
     faults: dict[int, str] = {}
     for part in parts:
         criterion = part.subject.criterion
-        part.size = int(np.nan_to_num(sizes[part.rows], posinf=0).max())
+        part.size = _sample_size(cells, part, sizes)
         written = [cases[row] for row in part.rows]
         known = part.subject.tries(written + [unmarked(case) for case in written if "'" in case])
         for row, case in zip(part.rows, written, strict=True):

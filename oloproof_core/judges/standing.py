@@ -93,7 +93,7 @@ def _recomputed(
     if len(settled) > len(grounds.samples):
         looks.append((settled, history.looks))
     for samples, look in looks:
-        measured = measure(history, samples, bars, better or attempt.better, look)
+        measured = measure(history, samples, bars, better, look)
         if not measured.passes:
             stands = measure(history, samples, attempt.bars, attempt.better, look).passes
             return "below_policy_bar" if stands else "withdrawn", measured, samples

@@ -11,7 +11,7 @@ from oloproof_core.judges.evaluator import Evaluator, verdict_serving
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.measurement import FIRST_SAMPLE
 from oloproof_core.judges.results import Measurement, checked_runs
-from oloproof_core.scores.run import Criterion
+from oloproof_core.scores.run import Criterion, Run
 
 
 class HasId(Protocol):
@@ -48,6 +48,12 @@ def next_commands(
         via = history.evaluator
     validate = [validation_command(via)]
     if not history.samples:
+        # A compared run may have scored nothing, or have used only some of the judges.
+        runs = [
+            run
+            for run in runs
+            if not isinstance(run, Run) or Evaluator.of(run.criteria[via.criterion]) == via
+        ]
         return labelling_commands(runs, via.criterion) + validate if runs else []
     if not measured:
         return validate
