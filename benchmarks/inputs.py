@@ -9,7 +9,7 @@ import polars as pl
 def scores_frame(
     cases: int, criteria: int, gain: float, seed: int, clusters: int = 0
 ) -> pl.DataFrame:
-    """Alternate criteria are scores and verdicts; rows are shuffled, as parallel runs leave them."""
+    """Criteria alternate as scores and verdicts. Rows are shuffled, as parallel runs leave them."""
     ease = np.random.default_rng(cases).normal(0.72, 0.15, cases)
     dice = np.random.default_rng(seed)
     case, criterion = np.divmod(dice.permutation(cases * criteria), criteria)

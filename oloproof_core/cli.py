@@ -13,6 +13,7 @@ import click
 
 from oloproof_core import registry
 from oloproof_core.errors import OloproofError, printable
+from oloproof_core.progress import PROGRESS
 
 NO_VERDICT = 2
 INTERRUPTED = 130
@@ -64,6 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if os.environ.get("OLOPROOF_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
         lines = _explain(error, context.invoked_subcommand if context else None).split("\n")
+        PROGRESS.info("")
         click.echo("Error: " + "\n".join(map(printable, lines)), err=True)
     else:
         return 0
@@ -84,21 +86,30 @@ def _explain(error: BaseException, command: str | None) -> str:
 
 
 class _Output(io.FileIO):
-    """A reader that leaves early, such as `head`, changes no verdict."""
+    """A reader that leaves early, such as `head`, changes no verdict. Other failures do, once."""
+
+    failed = False
 
     def write(self, data: Any, /) -> int:
         try:
-            return super().write(data)
-        except BrokenPipeError:
-            return len(data)
+            return len(data) if self.failed else super().write(data)
+        except OSError as error:
+            self.failed = True
+            if isinstance(error, BrokenPipeError):
+                return len(data)
+            raise
 
 
 class _Progress(logging.Handler):
-    """Shows the latest step on one line, and leaves the cursor where output will cover it."""
+    """Shows the latest step on one line. An empty message wipes it."""
+
+    shown = ""
 
     def emit(self, record: logging.LogRecord) -> None:
-        sys.stderr.write(f"\x1b[K{record.getMessage()[:79]}\r")
-        sys.stderr.flush()
+        step = record.getMessage()[:79]
+        if line := step.ljust(len(self.shown)):
+            click.echo(f"{line}\r", err=True, nl=False)
+        self.shown = step
 
 
 def run() -> NoReturn:
@@ -112,9 +123,8 @@ def run() -> NoReturn:
         elif stream:
             stream.reconfigure(errors="replace")
     if sys.stderr and sys.stderr.isatty():
-        progress = logging.getLogger("oloproof.progress")
-        progress.addHandler(_Progress())
-        progress.setLevel(logging.INFO)
+        PROGRESS.addHandler(_Progress())
+        PROGRESS.setLevel(logging.INFO)
     status = NO_VERDICT
     with suppress(OSError):  # Even the error could not be written.
         status = main()

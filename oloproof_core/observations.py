@@ -45,7 +45,7 @@ class Observations:
         )
 
     def over(self, cases: Indices) -> Self:
-        """Spread over a sorted superset of its cases. Those it lacks may be anywhere on the scale."""
+        """Spread over a sorted superset of its cases. Those it lacks could have any value."""
         if len(cases) == len(self.cases):
             return self
         known = np.searchsorted(cases, self.cases)

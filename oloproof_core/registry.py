@@ -62,9 +62,16 @@ class Plugin:
         return bool(getattr(self.hooks, hook).get_hookimpls())
 
     def call(self, hook: str, returns: type[T], **arguments: object) -> T:
-        with self.blamed():
-            result = getattr(self.hooks, hook)(**arguments)
-        return self.expect(result, returns)
+        return self.guarded(lambda: getattr(self.hooks, hook)(**arguments), returns)()
+
+    def guarded(self, function: Callable[..., object], returns: type[T]) -> Callable[..., T]:
+        """A function that the plugin handed over, held to account whenever it is called."""
+
+        def call(*arguments: object) -> T:
+            with self.blamed():
+                return self.expect(function(*arguments), returns)
+
+        return call
 
     def expect(self, result: object, returns: type[T]) -> T:
         if not isinstance(result, returns):
@@ -75,11 +82,11 @@ class Plugin:
         return _fault(self.info, what)
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blamed(self, *spared: type[BaseException]) -> Iterator[None]:
         """Turn whatever the plugin's code raises, `sys.exit` too, into an error that names it."""
         try:
             yield
-        except (OloproofError, KeyboardInterrupt, MemoryError):
+        except (OloproofError, KeyboardInterrupt, MemoryError, *spared):
             raise
         except BaseException as error:
             # An importer's exception may quote content, and a store's a password.
@@ -127,7 +134,7 @@ def load(kind: str, name: str) -> Plugin:
         raise OloproofError(f"no {kind} {quote(name)} is installed. {suggest(name, names(kind))}")
     if len(claims) > 1:
         packages = " and ".join(sorted(_describe(kind, claim).package for claim in claims))
-        raise PluginError(f"{packages} each install a {kind} named '{name}'. Uninstall one.")
+        raise PluginError(f"{packages} each install the {kind} '{name}'. Uninstall one.")
     if (kind, name) not in _loaded:
         _loaded[kind, name] = _import(kind, claims[0])
     return _loaded[kind, name]

@@ -83,7 +83,7 @@ def _largest_drops(paired: Paired, case_ids: pl.Series, gains: Floats, noise: fl
 
 
 def _spread(values: Floats, compares: bool, low: float, high: float) -> list[Bin]:
-    """The bins that hold cases, out of equal ones; for changes, the middle one is centred on zero."""
+    """Those of equal bins that hold cases. For changes, the middle bin is centred on zero."""
     if compares:
         high = float(np.abs(values).max(initial=0)) or high - low
         low = -high

@@ -100,6 +100,7 @@ class _Yaml:
         except self.yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             problem = f"it is not valid YAML ({getattr(error, 'problem', 'a control character')})."
+            problem += " Check its quotes and brackets, and use plain spaces, never tabs."
             raise self.source.error(problem, mark and f"line {mark.line + 1}") from None
         if roots := [root for root in roots if root is not None]:
             if len(roots) > 1:

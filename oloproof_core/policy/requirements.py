@@ -3,6 +3,8 @@
 from oloproof_core import registry
 from oloproof_core.errors import OloproofError, quote
 
+_HOW_TO_WRITE = "write a package or plugin name with an optional version, such as acme-rules>=1.2."
+
 
 def unmet(written: str) -> str | None:
     """Why a package or plugin name, with an optional version range, is not satisfied."""
@@ -12,7 +14,9 @@ def unmet(written: str) -> str | None:
     try:
         wanted = Requirement(written)
     except InvalidRequirement:
-        return "write a package or plugin name with an optional version, such as acme-rules>=1.2."
+        return _HOW_TO_WRITE
+    if wanted.url or wanted.extras or wanted.marker:  # These would seem to be checked, and not be.
+        return _HOW_TO_WRITE
     name = canonicalize_name(wanted.name)
     found = [
         plugin

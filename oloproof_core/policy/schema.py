@@ -1,11 +1,13 @@
 """The JSON Schema of a policy, with the options of every installed rule."""
 
+import json
 from contextlib import suppress
 from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
 from oloproof_core import registry
+from oloproof_core.errors import OloproofError
 from oloproof_core.policy.rule import Rule
 from oloproof_core.policy.settings import IMPLIED_KINDS, Policy, rule_class
 
@@ -13,19 +15,21 @@ from oloproof_core.policy.settings import IMPLIED_KINDS, Policy, rule_class
 def policy_schema() -> dict[str, Any]:
     classes: dict[str, type[Rule]] = {}
     for kind in registry.names("rule"):
-        with suppress(registry.PluginError):
-            classes[kind] = rule_class(kind)
+        # A rule that is broken, or whose options have no schema, must not hide the others.
+        with suppress(OloproofError), registry.load("rule", kind).blamed():
+            (options := rule_class(kind)).model_json_schema()
+            classes[kind] = options
     references, shared = models_json_schema(
         [(c, "validation") for c in (Policy, *classes.values())]
     )
     definitions = shared["$defs"]
 
-    def defined(model: type[Any]) -> Any:
-        return definitions[references[model, "validation"]["$ref"].rpartition("/")[2]]
+    def key_of(model: type[Any]) -> str:
+        return str(references[model, "validation"]["$ref"]).rpartition("/")[2]
 
     choices = []
     for kind, options in classes.items():
-        rule = defined(options)
+        rule = definitions[key_of(options)]
         implied = {"kind"} if kind in IMPLIED_KINDS.values() else set()
         choices.append(
             rule
@@ -34,9 +38,9 @@ def policy_schema() -> dict[str, Any]:
                 "required": [key for key in rule["required"] if key not in implied],
             }
         )
-    schema: dict[str, Any] = defined(Policy)
+    schema: dict[str, Any] = definitions[key_of(Policy)]
     schema["properties"]["rules"]["items"] = {"anyOf": choices}
     schema["properties"]["interval"] = {"enum": registry.names("interval")}
-    inlined = {defined(model)["title"] for model in (Policy, *classes.values())} | {"Rule"}
-    kept = {name: d for name, d in definitions.items() if d.get("title") not in inlined}
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "$defs": kept}
+    everything = json.dumps([schema, definitions])
+    used = {key: d for key, d in definitions.items() if f'"#/$defs/{key}"' in everything}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "$defs": used}

@@ -148,6 +148,8 @@ def _cleaned(cells: pl.Series, blanks: bool) -> Names:
         texts = texts.str.normalize("NFC")
     if blanks:
         texts = texts.set(texts.str.to_lowercase().is_in(BLANKS), "")
+    if len(texts) == 1:
+        return Names(np.zeros(1, np.int32), texts)
     ordered = (
         pl.LazyFrame({"text": texts})
         .with_row_index("row")

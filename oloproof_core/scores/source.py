@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import os
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,6 +12,7 @@ from charset_normalizer import from_bytes
 
 from oloproof_core.errors import OloproofError, printable
 from oloproof_core.limits import MAX_FILE_BYTES, TOO_LARGE
+from oloproof_core.progress import PROGRESS
 
 HEAD_BYTES = 64 * 1024
 LONG_WORK_BYTES = 8 * 1024**2
@@ -42,7 +42,7 @@ class Source:
     def progress(self, doing: str) -> None:
         """Say what is under way, if the file is large enough to keep someone waiting."""
         if self.size > LONG_WORK_BYTES:
-            logging.getLogger("oloproof.progress").info(
+            PROGRESS.info(
                 "%s %s (%d MB)...", doing, self.name, self.size // 10**6
             )
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import polars as pl
@@ -13,6 +14,7 @@ from oloproof_core.scores.columns import COLUMNS, column_name
 from oloproof_core.scores.source import HEAD_BYTES, Source
 
 _HEADER_WITHIN_LINES = 100
+_MAX_COLUMNS = 100
 _NOT_TEXT = {
     b"PK\x03\x04": "a workbook or another zip archive. Save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
@@ -28,7 +30,7 @@ class Header:
     row: int
     end: int
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [column_name(cell) for cell in self.cells]
 
@@ -54,6 +56,8 @@ def find_header(text: str) -> Header | None:
     for row, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), 1):
         for separator in ",;\t|":
             cells = next(csv.reader([line[1]], delimiter=separator, skipinitialspace=True), [])
+            if not any(cells[_MAX_COLUMNS:]):
+                del cells[_MAX_COLUMNS:]  # A spreadsheet can save thousands of empty columns.
             header = Header(cells, separator, row, line.end())
             named = set(header.names) - {""}
             if len(named) > 1 and ("case_id" in named or len(named.intersection(COLUMNS)) > 1):
@@ -75,6 +79,8 @@ def read_table(source: Source) -> Table:
     header = find_header(text)
     if header is None or "case_id" not in header.names:
         raise source.error("found no header row with a case_id column. Add one.")
+    if len(header.cells) > _MAX_COLUMNS:
+        raise source.error(f"it has more than the limit of {_MAX_COLUMNS} columns. Remove some.")
     if text.count("\n") > MAX_ROWS + header.row:
         raise source.error(TOO_MANY_ROWS)
     frame = _parse_if_regular(text, header)

@@ -49,7 +49,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
 
 
 def _read_if_plain(source: Source) -> pl.DataFrame | None:
-    """polars is far quicker, but drops unknown keys and coerces types, so it gets only plain rows."""
+    """polars is quick, but drops unknown keys and coerces types, so it gets only plain rows."""
     data = source.text().encode()
     if data.count(b"\n") > MAX_ROWS:
         raise source.error(TOO_MANY_ROWS)

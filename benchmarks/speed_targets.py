@@ -1,0 +1,110 @@
+"""The speed targets, each as a ratio to something timed in the same run."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import oloproof_core as core
+from inputs import scores_frame, write_pair
+from large_exports import WRITERS, beside_json_load
+from peers import BARE_POLARS, PEERS
+from timing import OLOPROOF, VERDICTS, Cost, cost
+from unused_plugins import install_unused_plugins
+
+Row = Sequence[str]
+
+EXAMPLE = ["before.csv", "after.csv"]
+_DEPENDENCIES = "import click, numpy, pluggy, polars, pydantic.main, stevedore, tabulate, yaml"
+
+
+def gate(files: Sequence[object], policy: object = "release.yaml", runs: int = 7) -> Cost:
+    """Read, check, store, compare and gate, with an empty store each time."""
+    return cost(
+        [OLOPROOF, "scores", "import", *files, "--policy", policy],
+        runs=runs,
+        statuses=VERDICTS,
+        before=lambda: shutil.rmtree(".oloproof", ignore_errors=True),
+    )
+
+
+def superiority(rules: int = 2) -> Path:
+    path = Path(f"rules-{rules}.yaml")
+    listed = [{"id": f"r{n}", "kind": "superiority", "metric": f"m{n % 2}"} for n in range(rules)]
+    path.write_text(json.dumps({"rules": listed}))
+    return path
+
+
+def _shown(measured: Cost) -> str:
+    return f"{measured.seconds:.2f} s, {measured.mebibytes:,.0f} MiB"
+
+
+def _ratio(ours: Cost, other: Cost, *, memory: bool = False) -> str:
+    time = f"{ours.seconds / other.seconds:.2f}"
+    return f"{time}; memory {ours.mebibytes / other.mebibytes:.2f}" if memory else time
+
+
+def against_peers(python: Path) -> Iterator[Row]:
+    yield "Cases, 2 criteria", "Oloproof", *PEERS, "Time against evalstats (target 0.5)"
+    for cases in (150, 15_000):
+        files = write_pair(Path(), cases)
+        ours = gate(files, superiority())
+        theirs = [cost([python, "-c", script, *files]) for script in PEERS.values()]
+        yield f"{cases:,}", *map(_shown, (ours, *theirs)), _ratio(ours, theirs[0])
+
+
+def at_scale() -> Iterator[Row]:
+    def row(work: str, ours: Cost, what: str, other: Cost, target: str) -> Row:
+        return work, _shown(ours), what, _ratio(ours, other, memory="memory" in target), target
+
+    yield "Work", "Cost", "Against", "Ratio", "Target"
+    example, policy = gate(EXAMPLE, runs=15), superiority()
+    imports = cost([sys.executable, "-c", _DEPENDENCIES], runs=15)
+    yield row("The example", example, "importing its dependencies", imports, "1.5")
+    yield row("`--help`", cost([OLOPROOF, "--help"], runs=15), "the example", example, "0.33")
+    install_unused_plugins(Path("unused").resolve(), 50)
+    command = [OLOPROOF, "scores", "import", *EXAMPLE, "--policy", "release.yaml"]
+    plain, crowded = (
+        cost(["env", f"PYTHONPATH={path}", *command], runs=15, statuses=VERDICTS)
+        for path in ("recipes", "unused")
+    )
+    yield row("50 unused plugins", crowded, "none", plain, "1.1")
+    wide = gate(write_pair(Path(), 200, 1000), policy, runs=3)
+    yield row("1,000 criteria of 200 cases", wide, "the example", example, "10")
+
+    files = write_pair(Path(), 2_500_000)
+    long = gate(files, policy, runs=3)
+    stored = Path(".oloproof/store.sqlite").stat().st_size
+    size = sum(file.stat().st_size for file in files)
+    bare = cost([sys.executable, "-c", BARE_POLARS, *files])
+    yield row("5 million rows a file", long, "bare polars", bare, "4; under 4 GiB")
+    yield "Their store", f"{stored / 2**20:.0f} MiB", "the CSV files", f"{stored / size:.2f}", "1"
+
+    tenfold = "10, and memory"
+    tenth = gate(write_pair(Path(), 250_000), policy, runs=3)
+    yield row("2.5 million cases", long, "250,000", tenth, tenfold)
+    yield row("1,000 criteria", wide, "100", gate(write_pair(Path(), 200, 100), policy, 3), tenfold)
+    many, few = (gate(write_pair(Path(), 200_000, clusters=n), policy, 3) for n in (100_000, 10_000))
+    yield row("100,000 clusters", many, "10,000", few, tenfold)
+    many, few = (gate(write_pair(Path(), 150), superiority(n), runs=3) for n in (1000, 100))
+    yield row("1,000 undecided rules", many, "100", few, tenfold)
+    many, few = map(_among_stored_runs, (2000, 200))
+    yield row("`scores compare` among 2,000 runs", many, "200", few, tenfold)
+
+
+def _among_stored_runs(count: int) -> Cost:
+    store = f"stored-{count}.db"
+    runs = (core.read_run(scores_frame(150, 2, 0, seed)) for seed in range(count))
+    core.RunStore(store).save(*(replace(run, name=f"r{n}") for n, run in enumerate(runs)))
+    return cost([OLOPROOF, "scores", "compare", "r0", "r1", "--store", store])
+
+
+def large_exports() -> Iterator[Row]:
+    yield "A 200 MB export", "Cost", "Against `json.load` (target 1.5)"
+    for tool, write in WRITERS.items():
+        Path(tool).mkdir()
+        ours, parsing = beside_json_load(write(Path(tool), 200 * 10**6))
+        shutil.rmtree(tool)
+        yield tool, _shown(ours), _ratio(ours, parsing, memory=True)

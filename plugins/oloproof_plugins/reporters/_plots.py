@@ -1,0 +1,110 @@
+"""Where the HTML report's marks go, in percent of each plot, so that plots fit any width."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from oloproof_core import Decision, Metric, Report
+from oloproof_plugins.reporters._wording import movement
+
+_INSET = 4
+_TALLEST_BAR = 100
+_SHORTEST_BAR = 2
+
+
+class Axis(NamedTuple):
+    low: float
+    high: float
+
+    def at(self, value: float) -> float:
+        share = (value - self.low) / (self.high - self.low)
+        return round(_INSET + min(max(share, 0), 1) * (100 - 2 * _INSET), 2)
+
+
+class ForestRow(NamedTuple):
+    metric: Metric
+    rule: Decision | None
+    shown: Metric | Decision
+    is_change: bool
+    axis: Axis
+    tone: str
+
+    @property
+    def bounds(self) -> list[float]:
+        """The rule's margins or thresholds."""
+        goal = self.rule.goal if self.rule else None
+        return [end for end in goal or () if end is not None]
+
+    @property
+    def zone(self) -> tuple[float, float] | None:
+        """The start and width of the range in which the rule passes."""
+        if not self.rule or not (goal := self.rule.goal):
+            return None
+        start = 0 if goal.low is None else self.axis.at(goal.low)
+        end = 100 if goal.high is None else self.axis.at(goal.high)
+        return start, round(end - start, 2)
+
+
+class Bar(NamedTuple):
+    x: float
+    width: float
+    height: float
+    tone: str
+    cases: int
+    middle: float
+
+
+class Histogram(NamedTuple):
+    bars: list[Bar]
+    ticks: list[float]
+    """The values at the left end, the middle and the right end."""
+
+
+def forest(report: Report) -> Iterator[ForestRow]:
+    """A row for each rule, and for each criterion whose own interval no rule shows."""
+    for metric in report.metrics:
+        rules = [rule for rule in report.decisions if rule.metric == metric.criterion]
+        scale = Axis(metric.score_min, metric.score_max)
+        changes = _around_zero(metric, [rule for rule in rules if rule.compares])
+        if not any(
+            (rule.compares, rule.lower, rule.upper) == (report.compares, metric.lower, metric.upper)
+            for rule in rules
+        ):
+            axis, tone = (changes, movement(metric)) if report.compares else (scale, "plain")
+            yield ForestRow(metric, None, metric, report.compares, axis, tone)
+        for rule in rules:
+            axis = changes if rule.compares else scale
+            yield ForestRow(metric, rule, rule, rule.compares, axis, rule.state)
+
+
+def _around_zero(metric: Metric, rules: list[Decision]) -> Axis:
+    """One axis for a criterion's changes. Zero is in the middle, so it lines up down the page."""
+    ends = [metric.lower, metric.upper]
+    ends += [end or 0 for rule in rules for end in (rule.lower, rule.upper, *(rule.goal or ()))]
+    reach = 1.15 * max(map(abs, ends)) or 1
+    return Axis(-reach, reach)
+
+
+def histogram(metric: Metric, compares: bool) -> Histogram:
+    middles = [(each.low + each.high) / 2 for each in metric.spread]
+    step = metric.spread[0].high - metric.spread[0].low
+    reach = max(*map(abs, middles), step)
+    low, high = (-reach, reach) if compares else (metric.score_min, metric.score_max)
+    if compares and reach == step:
+        low, high = metric.score_min - metric.score_max, metric.score_max - metric.score_min
+    width = 100 * step / (high - low + step)
+    most = max(each.count for each in metric.spread)
+    bars = []
+    for each, middle in zip(metric.spread, middles, strict=True):
+        is_gain = (middle > 0) == (metric.better == "higher")
+        moved = compares and not each.low < 0 < each.high
+        bars.append(
+            Bar(
+                x=round(((middle - low) / step + 0.06) * width, 2),
+                width=round(0.88 * width, 2),
+                height=round(max(_TALLEST_BAR * each.count / most, _SHORTEST_BAR), 1),
+                tone="plain" if not moved else "better" if is_gain else "worse",
+                cases=each.count,
+                middle=middle,
+            )
+        )
+    return Histogram(bars, [low, (low + high) / 2, high])

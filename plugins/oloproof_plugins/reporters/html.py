@@ -1,0 +1,42 @@
+"""The report as one HTML file that needs no network and no JavaScript."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from oloproof_core import Report, counted, hookimpl, printable
+from oloproof_plugins.reporters import _plots as plots
+from oloproof_plugins.reporters import _wording as wording
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@hookimpl
+def oloproof_report(report: Report) -> str:
+    return templates(__package__).get_template("report.html").render(report=report)
+
+
+@hookimpl
+def oloproof_report_suffix() -> str:
+    return ".html"
+
+
+@cache
+def templates(*packages: str) -> Environment:
+    """The templates of these packages, set up so that a name can only ever be text."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in packages]),
+        autoescape=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(wording=wording, plots=plots, counted=counted)
+    environment.filters["grouped"] = "{:,}".format
+    return environment

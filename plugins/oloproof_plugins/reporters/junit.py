@@ -1,0 +1,57 @@
+"""The report as JUnit XML, one test a rule, for GitLab and Jenkins."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from oloproof_core import Report, hookimpl, printable
+from oloproof_plugins.reporters import _wording as wording
+
+
+@hookimpl
+def oloproof_report(report: Report) -> str:
+    totals = {
+        "name": "oloproof",
+        "tests": str(len(report.decisions) + len(report.not_decided)),
+        "failures": str(sum(decision.blocks for decision in report.decisions)),
+        "errors": "0",
+    }
+    root = Element("testsuites", totals)
+    suite = SubElement(root, "testsuite", totals)
+    properties = _add(suite, "properties")
+    for run in report.runs:
+        _add(properties, "property", name=run.role, value=f"{run.name} ({run.id})")
+    for decision in report.decisions:
+        test = _add(suite, "testcase", name=decision.rule, classname=f"oloproof.{decision.metric}")
+        outcome = f"{decision.state}: {decision.reason}"
+        account = (f"{decision.metric}: {decision.text}", wording.why(decision, report))
+        if decision.blocks:
+            _add(test, "failure", *account, message=outcome, type=decision.state)
+        elif decision.state != "PASS":
+            # Green would claim more than was shown, and red would contradict the gate.
+            _add(test, "skipped", message=f"{outcome}. The policy does not block on it.")
+        _add(test, "system-out", outcome, *account)
+    for rule in report.not_decided:
+        test = _add(suite, "testcase", name=rule.rule, classname=f"oloproof.{rule.metric}")
+        _add(test, "skipped", message="Not decided, since it needs two runs.")
+    _add(
+        suite,
+        "system-out",
+        f"Is it real? {wording.is_it_real(report)}",
+        f"Can you trust the judge? {wording.can_you_trust_the_judge(report)}",
+        *wording.asides(report),
+        wording.gate_line(report),
+    )
+    suite.set("skipped", str(len(suite.findall("testcase/skipped"))))
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+@hookimpl
+def oloproof_report_suffix() -> str:
+    return ".xml"
+
+
+def _add(parent: Element, tag: str, *lines: str, **attributes: str) -> Element:
+    """Every character that XML forbids is unprintable, so `printable` spells it out."""
+    element = SubElement(parent, tag, {key: printable(text) for key, text in attributes.items()})
+    element.text = "\n".join(map(printable, lines))
+    return element

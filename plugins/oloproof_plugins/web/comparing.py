@@ -1,0 +1,208 @@
+"""The pages that make and show reports."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+import oloproof_core as core
+from oloproof_plugins._examples import example_files
+from oloproof_plugins.web.forms import MAX_UPLOAD_BYTES, TOO_LARGE, Form, submitted
+from oloproof_plugins.web.links import Link
+from oloproof_plugins.web.policies import RULE_FIELDS, RULES, PolicyText, from_choices
+from oloproof_plugins.web.responses import download, page, rendered, wants_page
+from oloproof_plugins.web.site import Site, site_of
+
+_ROLES = ("baseline", "candidate")
+_COMMON_FIELDS = (*_ROLES, "policy", *RULE_FIELDS)
+_UPLOAD_FIELDS = (
+    *_COMMON_FIELDS,
+    *(f"{role}_{choice}" for role in _ROLES for choice in ("name", "select")),
+    *("tool", "from", "case_id", "scale", "judge"),
+)
+_DOWNLOADS = {
+    "report.html": "html",
+    "report.md": "markdown",
+    "report.json": "json",
+    "junit.xml": "junit",
+}
+
+
+def example() -> dict[str, Any]:
+    """The example's files, as arguments for `compare`."""
+    files = example_files("second-opinion")
+    names = {"baseline": "before.csv", "candidate": "after.csv", "policy": "release.yaml"}
+    return {role: core.Source(files[Path(name)], name=name) for role, name in names.items()}
+
+
+def upload_page(request: Request) -> Response:
+    return _form_page("upload.html", request, {})
+
+
+def runs_page(request: Request) -> Response:
+    return _form_page("runs.html", request, {})
+
+
+def upload(request: Request, form: Form) -> Response:
+    return _compare_form("upload.html", request, form, lambda: _read_uploads(form), save=True)
+
+
+def compare_stored(request: Request, form: Form) -> Response:
+    def stored() -> list[core.Run]:
+        form.check_fields(_COMMON_FIELDS)
+        chosen = [reference for role in _ROLES if (reference := form.text(role))]
+        if not chosen or len(set(chosen)) < len(chosen):
+            raise core.OloproofError("choose two different runs, or one alone.")
+        return [site_of(request).store.get(reference) for reference in chosen]
+
+    return _compare_form("runs.html", request, form, stored, save=False)
+
+
+def load_example(request: Request, _: Form) -> Response:
+    files = example()
+    policy = PolicyText.read(files.pop("policy"))
+    return _answer(request, core.read_runs(**files), policy, save=True)
+
+
+async def linked_report(request: Request) -> Response:
+    site, link = site_of(request), Link.unpack(request.path_params["link"])
+    file = request.path_params.get("file")
+    if link.policy and file == link.policy.file_name:
+        return download(link.policy.file_name, link.policy.text)
+    if file is not None and file not in _DOWNLOADS:
+        raise HTTPException(404)
+
+    def show() -> Response:
+        report = _compare(site, link.load(site.store), link.policy)
+        if file:
+            return download(file, report.render(_DOWNLOADS[file]))
+        return _show(request, report, link)
+
+    return await site.in_turn(show)
+
+
+def made_policy(request: Request) -> Response:
+    policy = from_choices(request.query_params)
+    return download(policy.file_name, policy.text)
+
+
+def stylesheet(_: Request) -> Response:
+    return Response(rendered("report.css"), media_type="text/css")
+
+
+def _form_page(
+    template: str, request: Request, choices: Mapping[str, Any], error: str | None = None
+) -> Response:
+    runs = site_of(request).store.list()
+    return page(
+        template,
+        400 if error else 200,
+        runs=runs[::-1],
+        criteria=sorted({criterion.name for run in runs for criterion in run.criteria}),
+        rules=RULES,
+        choices={field: value for field, value in choices.items() if isinstance(value, str)},
+        error=error,
+        limit=(MAX_UPLOAD_BYTES, TOO_LARGE),
+    )
+
+
+def _compare_form(
+    template: str, request: Request, form: Form, read: Callable[[], list[core.Run]], *, save: bool
+) -> Response:
+    try:
+        file = form.file("policy")
+        if file and form.text("rule"):
+            raise core.OloproofError("give a policy file or pick a rule, not both.")
+        policy = PolicyText.read(file) if file else None
+        runs = read()
+        if form.text("rule"):
+            shared = [name for name in runs[0].criteria if name in runs[-1].criteria]
+            policy = from_choices(form.data, shared)
+        return _answer(request, runs, policy, save=save)
+    except core.OloproofError as error:
+        if not wants_page(request):
+            raise
+        return _form_page(template, request, form.data, site_of(request).explain(error))
+
+
+def _read_uploads(form: Form) -> list[core.Run]:
+    form.check_fields(_UPLOAD_FIELDS)
+    files = {role: file for role in _ROLES if (file := form.file(role))}
+    if not files:
+        raise core.OloproofError("choose a baseline file and a candidate file, or one alone.")
+    select = [choice for role in _ROLES if (choice := form.text(f"{role}_select"))]
+    roles = _ROLES if len(select) == 2 else files
+    options = core.ImportOptions(form.text("case_id"), _scales(form), form.text("judge"))
+    return core.read_runs(
+        *files.values(),
+        names=[form.text(f"{role}_name") or "" for role in roles],
+        tool=form.text("tool"),
+        importer=form.text("from"),
+        options=options,
+        select=select,
+    )
+
+
+def _scales(form: Form) -> dict[str, tuple[float, float]]:
+    lines = [line.strip() for line in (form.text("scale") or "").splitlines()]
+    try:
+        scales = (line.rsplit(maxsplit=2) for line in lines if line)
+        return {name: (float(low), float(high)) for name, low, high in scales}
+    except ValueError:
+        raise core.OloproofError("write each scale as CRITERION LOW HIGH, one a line.") from None
+
+
+def _compare(site: Site, runs: Sequence[core.Run], policy: PolicyText | None) -> core.Report:
+    return core.compare(*runs, policy=policy.load() if policy else None, judges=site.judges)
+
+
+def _answer(
+    request: Request, runs: Sequence[core.Run], policy: PolicyText | None, *, save: bool
+) -> Response:
+    site, link = site_of(request), Link.to(runs, policy)
+    report = _compare(site, runs, policy)
+    if save:
+        site.store.save(*runs)
+    if wants_page(request) and (path := link.path()):
+        return RedirectResponse(path, 303)
+    return _show(request, report, link)
+
+
+def _show(request: Request, report: core.Report, link: Link) -> Response:
+    def label_link(criterion: str) -> str:
+        # Labels on a score's own verdict check both.
+        verdict = f"{criterion}_passed"
+        has_verdict = any(metric.criterion == verdict for metric in report.metrics)
+        choices = {"run": report.runs[-1].id, "criterion": verdict if has_verdict else criterion}
+        return f"/label?{urlencode(choices)}"
+
+    path = link.path()
+    if not wants_page(request):
+        headers = {"Content-Location": path} if path else {}
+        return Response(report.render("json"), headers=headers, media_type="application/json")
+    return page(
+        "shared_report.html",
+        report=report,
+        path=path,
+        downloads=[*_DOWNLOADS, *([link.policy.file_name] if link.policy else [])],
+        case_link=site_of(request).case_link,
+        label_link=label_link,
+    )
+
+
+ROUTES = [
+    Route("/", upload_page),
+    Route("/runs", runs_page),
+    Route("/runs", submitted(compare_stored, heavy=True), methods=["POST"]),
+    Route("/example", submitted(load_example, heavy=True), methods=["POST"]),
+    Route("/reports", submitted(upload, heavy=True), methods=["POST"]),
+    Route("/reports/{link}", linked_report),
+    Route("/reports/{link}/{file}", linked_report),
+    Route("/policy", made_policy),
+    Route("/report.css", stylesheet),
+]

@@ -1,0 +1,36 @@
+"""Pages for browsers, JSON for everything else, and files to download."""
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+
+from oloproof_plugins.reporters.html import templates
+from oloproof_plugins.web.site import site_of
+
+
+def rendered(template: str, **context: object) -> str:
+    environment = templates(__package__, "oloproof_plugins.reporters")
+    return environment.get_template(template).render(context)
+
+
+def page(template: str, status: int = 200, **context: object) -> Response:
+    return HTMLResponse(rendered(template, **context), status)
+
+
+def wants_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
+def download(name: str, content: str | bytes) -> Response:
+    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, headers=disposition, media_type="application/octet-stream")
+
+
+def refused(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    else:
+        status, message = 400, site_of(request).explain(error)
+    if wants_page(request):
+        return page("refused.html", status, error=message)
+    return JSONResponse({"error": message}, status)

@@ -1,0 +1,83 @@
+"""What one server works with: its store, its judges file and its threads."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
+
+from anyio import CapacityLimiter, to_thread
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from oloproof_core import LabelSample, OloproofError, Run, RunInfo, RunStore
+
+T = TypeVar("T")
+
+_REPORTS_AT_ONCE = 2
+_SAMPLES_KEPT = 4
+
+
+class Site:
+    def __init__(self, store: str | None, judges: str, case_url: str | None = None) -> None:
+        if case_url is not None and not (
+            case_url.startswith(("http://", "https://")) and "{case_id}" in case_url
+        ):
+            raise OloproofError(
+                "--case-url must start with http:// or https:// and hold {case_id}."
+            )
+        RunStore(store).list()  # A store that cannot be used is refused now, with its own message.
+        self.store = _DiscreetStore(store)
+        self.judges = Path(judges).absolute()
+        self.case_link = _linker(case_url) if case_url else None
+        # Drawing a sample ranks every case, which is too slow to repeat for each key pressed.
+        self.sample = lru_cache(_SAMPLES_KEPT)(self._draw)
+        self._reports = CapacityLimiter(_REPORTS_AT_ONCE)
+
+    async def in_turn(self, work: Callable[[], T]) -> T:
+        """Heavy work queues for a few threads, which bounds memory and leaves pages answering."""
+        return await to_thread.run_sync(work, limiter=self._reports)
+
+    def explain(self, error: Exception) -> str:
+        """The command's own message, without the place of the judges file."""
+        return str(error).replace(str(self.judges), "the judges file")
+
+    def _draw(self, runs: tuple[str, ...], criterion: str, size: int) -> LabelSample:
+        return LabelSample(runs, criterion, size, store=self.store, judges=self.judges)
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def _linker(pattern: str) -> Callable[..., str]:
+    return lambda case_id: pattern.replace("{case_id}", quote(case_id, safe=""))
+
+
+class _DiscreetStore(RunStore):
+    """A store's failures name its path or address, so they go to the log and not to visitors."""
+
+    def save(self, *runs: Run) -> None:
+        with _logged():
+            super().save(*runs)
+
+    def list(self) -> Sequence[RunInfo]:
+        with _logged():
+            return super().list()
+
+    def get(self, reference: str) -> Run:
+        self.find(reference)  # An unknown run is the visitor's to hear about.
+        with _logged():
+            return super().get(reference)
+
+
+@contextmanager
+def _logged() -> Iterator[None]:
+    try:
+        yield
+    except OloproofError as error:
+        logging.getLogger(__package__).error("%s", error)
+        raise HTTPException(503, "The store cannot be used now. See the server's log.") from None
