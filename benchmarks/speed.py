@@ -10,12 +10,12 @@ import contextlib
 import tempfile
 from pathlib import Path
 
-import speed_features
-import speed_targets
 from tabulate import tabulate
 
 import oloproof_core
 import oloproof_plugins
+import speed_features
+import speed_targets
 from oloproof_core.cli import main as oloproof
 from peers import peers_python
 

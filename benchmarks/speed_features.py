@@ -28,7 +28,12 @@ RULES = {
     "min": {"min": 0.5},
     "max_failures": {"max_failures": 5},
 }
-DOWNLOADS = {"markdown": "report.md", "json": "report.json", "junit": "junit.xml", "html": "report.html"}
+DOWNLOADS = {
+    "markdown": "report.md",
+    "json": "report.json",
+    "junit": "junit.xml",
+    "html": "report.html",
+}
 
 
 class Feature(NamedTuple):
@@ -47,7 +52,9 @@ def every_feature() -> Iterator[Sequence[str]]:
     with serving() as url, httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
         for cases, labels in SIZES.items():
             for feature in _features(client, cases, labels):
-                command = cost([OLOPROOF, *feature.command], statuses=VERDICTS, before=feature.before)
+                command = cost(
+                    [OLOPROOF, *feature.command], statuses=VERDICTS, before=feature.before
+                )
                 seconds = [command.seconds, _quickest(feature.python, feature.before)]
                 seconds += [_quickest(feature.web, feature.before)] if feature.web else []
                 cells = [f"{taken / example:.2f}" for taken in seconds] + ["-"]
@@ -68,9 +75,13 @@ def _quickest(work: Callable[[], object], before: Callable[[], object]) -> float
 
 
 def _upload(client: httpx.Client, files: Sequence[Path], policy: Path | None) -> httpx.Response:
-    parts = dict(zip(("baseline", "candidate"), files, strict=False)) | ({"policy": policy} if policy else {})
+    parts = dict(zip(("baseline", "candidate"), files, strict=False)) | (
+        {"policy": policy} if policy else {}
+    )
     with ExitStack() as stack:
-        return client.post("/reports", files={k: stack.enter_context(p.open("rb")) for k, p in parts.items()})
+        return client.post(
+            "/reports", files={k: stack.enter_context(p.open("rb")) for k, p in parts.items()}
+        )
 
 
 def _policy(name: str, rule: dict[str, object], **settings: object) -> Path:
@@ -97,7 +108,9 @@ def _features(client: httpx.Client, cases: int, labels: int) -> Iterator[Feature
     for name, rule in RULES.items():
         yield gated(f"rule {name}", pair, _policy(name, rule))
     for method in ("gaffke", "betting", "t"):
-        policy = _policy(method, RULES["superiority"], interval=method, allow_approximate_methods=True)
+        policy = _policy(
+            method, RULES["superiority"], interval=method, allow_approximate_methods=True
+        )
         yield gated(f"interval {method}", pair, policy)
 
     policy = Path("superiority.yaml")
@@ -109,12 +122,18 @@ def _features(client: httpx.Client, cases: int, labels: int) -> Iterator[Feature
             lambda reporter=reporter: core.compare(*pair, policy=policy).render(reporter),  # type: ignore[misc]
             partial(client.get, f"{link}/{DOWNLOADS[reporter]}") if reporter in DOWNLOADS else None,
         )
-    stores = {"memory": "memory", "sqlite": "other.db", "postgresql": os.environ.get("OLOPROOF_TEST_POSTGRES")}
+    stores = {
+        "memory": "memory",
+        "sqlite": "other.db",
+        "postgresql": os.environ.get("OLOPROOF_TEST_POSTGRES"),
+    }
     for name, store in stores.items():
         if store:
             command = ["scores", "import", *pair, "--store", store]
             yield Feature(f"store {name}", command, partial(core.compare, *pair, store=store))
-    yield Feature("plan", ["plan", *pair, "--policy", policy], lambda: core.plan(*pair, policy=policy))
+    yield Feature(
+        "plan", ["plan", *pair, "--policy", policy], lambda: core.plan(*pair, policy=policy)
+    )
     yield from _labelling(client, pair[1], labels)
 
 

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from unused_plugins import install_unused_plugins
+
 import oloproof_core as core
 from inputs import scores_frame, write_pair
 from large_exports import WRITERS, beside_json_load
 from peers import BARE_POLARS, PEERS
 from timing import OLOPROOF, VERDICTS, Cost, cost
-from unused_plugins import install_unused_plugins
 
 Row = Sequence[str]
 
@@ -86,7 +87,9 @@ def at_scale() -> Iterator[Row]:
     tenth = gate(write_pair(Path(), 250_000), policy, runs=3)
     yield row("2.5 million cases", long, "250,000", tenth, tenfold)
     yield row("1,000 criteria", wide, "100", gate(write_pair(Path(), 200, 100), policy, 3), tenfold)
-    many, few = (gate(write_pair(Path(), 200_000, clusters=n), policy, 3) for n in (100_000, 10_000))
+    many, few = (
+        gate(write_pair(Path(), 200_000, clusters=n), policy, 3) for n in (100_000, 10_000)
+    )
     yield row("100,000 clusters", many, "10,000", few, tenfold)
     many, few = (gate(write_pair(Path(), 150), superiority(n), runs=3) for n in (1000, 100))
     yield row("1,000 undecided rules", many, "100", few, tenfold)

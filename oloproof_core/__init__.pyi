@@ -39,6 +39,7 @@ from .policy.rule import Ruling as Ruling
 from .policy.schema import policy_schema as policy_schema
 from .policy.settings import Policy as Policy
 from .policy.settings import load_policy as load_policy
+from .progress import PROGRESS as PROGRESS
 from .registry import PluginInfo as PluginInfo
 from .registry import installed_plugins as installed_plugins
 from .report import Decision as Decision
@@ -65,4 +66,3 @@ from .storage import Entry as Entry
 from .storage import RunInfo as RunInfo
 from .storage import RunStore as RunStore
 from .storage import Store as Store
-from .progress import PROGRESS as PROGRESS

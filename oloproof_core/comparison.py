@@ -25,7 +25,6 @@ from oloproof_core.scores.run import Run
 from oloproof_core.storage import RunStore, StoreLike
 from oloproof_core.summary import summarise
 
-
 _ROLES: dict[int, tuple[Role, ...]] = {1: ("run",), 2: ("baseline", "candidate")}
 
 

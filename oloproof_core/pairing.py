@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from oloproof_core.arrays import Indices, run_starts
 from oloproof_core.comparable import check_overlap, check_same_judges, merged, mismatch
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, refusal
-from oloproof_core.arrays import Indices, run_starts
 from oloproof_core.observations import Observations
 from oloproof_core.patterns import matched
 from oloproof_core.policy.metrics import check_metrics_exist, under_policy

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from oloproof_core.figures import Units
 from oloproof_core.arrays import Floats
+from oloproof_core.figures import Units
 from oloproof_core.intervals import Method
 from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.observations import Estimate

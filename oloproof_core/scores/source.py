@@ -42,9 +42,7 @@ class Source:
     def progress(self, doing: str) -> None:
         """Say what is under way, if the file is large enough to keep someone waiting."""
         if self.size > LONG_WORK_BYTES:
-            PROGRESS.info(
-                "%s %s (%d MB)...", doing, self.name, self.size // 10**6
-            )
+            PROGRESS.info("%s %s (%d MB)...", doing, self.name, self.size // 10**6)
 
     def open(self) -> BinaryIO:
         try:
