@@ -1,14 +1,17 @@
-"""The cost of a whole process."""
+"""Runs the product as a whole process, and says what that cost."""
 
 import os
+import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 OLOPROOF = Path(sys.executable).with_name("oloproof")
+VERDICTS = (0, 1, 3, 4)
 
 
 class Cost(NamedTuple):
@@ -40,3 +43,17 @@ def cost(
             Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
         )
     return min(costs)
+
+
+@contextmanager
+def serving(*arguments: object) -> Iterator[str]:
+    """The address of an `oloproof serve` started in the working directory."""
+    command = [str(part) for part in (OLOPROOF, "serve", "--port", 0, *arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            assert server.stdout
+            if not (address := re.search(r"http://\S+", server.stdout.readline())):
+                raise RuntimeError("The server did not start.")
+            yield address[0]
+        finally:
+            server.terminate()
