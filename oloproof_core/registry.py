@@ -86,9 +86,9 @@ class Plugin:
         """Turn whatever the plugin's code raises, `sys.exit` too, into an error that names it."""
         try:
             yield
-        except (OloproofError, KeyboardInterrupt, MemoryError, *spared):
-            raise
         except BaseException as error:
+            if isinstance(error, (OloproofError, KeyboardInterrupt, MemoryError, *spared)):
+                raise
             # An importer's exception may quote content, and a store's a password.
             detail = "" if self.kind in ("importer", "store") else f": {printable(str(error))}"
             raise self.fault(f"raised {type(error).__name__}{detail}") from error

@@ -8,6 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from oloproof_core import registry
 from oloproof_core.errors import OloproofError
+from oloproof_core.model import Model
 from oloproof_core.policy.rule import Rule
 from oloproof_core.policy.settings import IMPLIED_KINDS, Policy, rule_class
 
@@ -19,12 +20,11 @@ def policy_schema() -> dict[str, Any]:
         with suppress(OloproofError), registry.load("rule", kind).blamed():
             (options := rule_class(kind)).model_json_schema()
             classes[kind] = options
-    references, shared = models_json_schema(
-        [(c, "validation") for c in (Policy, *classes.values())]
-    )
+    models: list[type[Model]] = [Policy, *classes.values()]
+    references, shared = models_json_schema([(model, "validation") for model in models])
     definitions = shared["$defs"]
 
-    def key_of(model: type[Any]) -> str:
+    def key_of(model: type[Model]) -> str:
         return str(references[model, "validation"]["$ref"]).rpartition("/")[2]
 
     choices = []

@@ -27,15 +27,16 @@ def check_reporter(name: str) -> None:
 
 def _reports() -> list[Report]:
     """With two runs and one, with a policy and without, scored and not; every name is awkward."""
-    shared = {"judge": _NAME, "judge_version": _NAME}
+    shared: dict[str, object] = {"judge": _NAME, "judge_version": _NAME}
     score = shared | {"criterion": _NAME, "score_min": 1, "score_max": 5}
-    before, after = (
-        [
+
+    def rows(*scores: int | None) -> list[dict[str, object]]:
+        return [
             *(score | {"case_id": f"{_NAME}{n}", "score": s} for n, s in enumerate(scores)),
             shared | {"case_id": _NAME, "criterion": f"{_NAME}_passed", "passed": None},
         ]
-        for scores in ([5, 4, 3, 2], [1, 5, 3, None])
-    )
+
+    before, after = rows(5, 4, 3, 2), rows(1, 5, 3, None)
     rules = [
         {"id": _NAME, "kind": "superiority", "metric": _NAME},
         {"id": f"{_NAME}_floor", "metric": f"{_NAME}_passed", "min": 0.5},

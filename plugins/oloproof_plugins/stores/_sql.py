@@ -63,7 +63,7 @@ class SqlStore(ABC):
         if execute("SELECT version FROM oloproof_format", ()) != [(FORMAT_VERSION,)]:
             raise OloproofError(
                 f"{self.title}: a newer version of Oloproof wrote this store. Upgrade "
-                "oloproof-core, or name another store with --store."
+                "this installation, or name another store with --store."
             )
         return True
 
@@ -71,7 +71,8 @@ class SqlStore(ABC):
         for table in (
             "oloproof_format (version INTEGER NOT NULL)",
             f"oloproof_runs (run_id TEXT PRIMARY KEY, data {self.bytes_type} NOT NULL)",
-            "oloproof_entries (run_id TEXT, key TEXT, details TEXT NOT NULL, PRIMARY KEY (run_id, key))",
+            "oloproof_entries (run_id TEXT, key TEXT, details TEXT NOT NULL, "
+            "PRIMARY KEY (run_id, key))",
         ):
             execute(f"CREATE TABLE {table}", ())
         execute("INSERT INTO oloproof_format VALUES (?)", (FORMAT_VERSION,))

@@ -57,8 +57,7 @@ class PostgresqlStore(SqlStore):
             import psycopg
         except ImportError:
             raise self._error(
-                "the driver is not installed. Install oloproof-core with its extra `postgres`, "
-                "or run: pip install 'psycopg[binary]'"
+                "the driver is not installed. Run: pip install 'psycopg[binary]'"
             ) from None
         self._driver = psycopg
         try:
@@ -114,7 +113,9 @@ class PostgresqlStore(SqlStore):
         try:
             return begun.result(_ANSWER_SECONDS)
         except TimeoutError:
-            begun.add_done_callback(lambda late: late.exception() or late.result().close())
+            begun.add_done_callback(
+                lambda late: None if late.exception() else late.result().close()
+            )
             raise self._error(_SILENT) from None
         except (self._driver.Error, ValueError) as error:
             causes = (cause for sign, cause in _CAUSES.items() if sign in str(error).lower())
