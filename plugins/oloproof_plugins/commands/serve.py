@@ -38,7 +38,9 @@ from oloproof_plugins.commands import _shared as shared
 def serve(**given: Any) -> None:
     """Serve a web page to upload, compare, label and validate."""
     if not all(map(find_spec, ("starlette", "uvicorn", "python_multipart"))):
-        raise core.OloproofError("serve needs the web extra: pip install 'oloproof-core[web]'.")
+        raise core.OloproofError(
+            "serve needs the web extra. In a clone of Oloproof, run: pip install '.[web]'"
+        )
     from oloproof_plugins.web.server import run
 
     gc.enable()  # The command line turns it off, for commands that end soon.

@@ -7,8 +7,9 @@ from oloproof_core import Decision, Metric, Report
 from oloproof_plugins.reporters._wording import movement
 
 _INSET = 4
-_TALLEST_BAR = 100
-_SHORTEST_BAR = 2
+_TALLEST_BAR = 86
+_SHORTEST_BAR = 1
+_MOST_DRAWN = 40
 
 
 class Axis(NamedTuple):
@@ -55,8 +56,29 @@ class Bar(NamedTuple):
 
 class Histogram(NamedTuple):
     bars: list[Bar]
-    ticks: list[float]
-    """The values at the left end, the middle and the right end."""
+    ticks: list[str]
+    """Labels at even steps from the left end to the right."""
+    in_columns: bool
+    """Each bar has a tick of its own."""
+
+
+def drawn(report: Report) -> Report:
+    """The report cut down to the criteria that matter most, which keeps a wide one small."""
+    blocking = {rule.metric for rule in report.decisions if rule.blocks}
+    ruled = {rule.metric for rule in report.decisions}
+
+    def urgency(metric: Metric) -> tuple[bool, ...]:
+        worse = report.compares and movement(metric) == "worse"
+        return metric.criterion in blocking, worse, metric.criterion in ruled
+
+    ranked = sorted(report.metrics, key=urgency, reverse=True)
+    names = {metric.criterion for metric in ranked[:_MOST_DRAWN]}
+    return report.model_copy(
+        update={
+            "metrics": [metric for metric in report.metrics if metric.criterion in names],
+            "judges": [judge for judge in report.judges if judge.criterion in names],
+        }
+    )
 
 
 def forest(report: Report) -> Iterator[ForestRow]:
@@ -91,6 +113,9 @@ def histogram(metric: Metric, compares: bool) -> Histogram:
     low, high = (-reach, reach) if compares else (metric.score_min, metric.score_max)
     if compares and reach == step:
         low, high = metric.score_min - metric.score_max, metric.score_max - metric.score_min
+    in_columns = metric.kind == "pass_fail" and metric.repeats == 1
+    if in_columns:
+        low, high, step = -compares, 1, 1
     width = 100 * step / (high - low + step)
     most = max(each.count for each in metric.spread)
     bars = []
@@ -107,4 +132,16 @@ def histogram(metric: Metric, compares: bool) -> Histogram:
                 middle=middle,
             )
         )
-    return Histogram(bars, [low, (low + high) / 2, high])
+    if in_columns:
+        words = ["now fails", "same", "now passes"] if compares else ["fails", "passes"]
+        return Histogram(bars, words, in_columns)
+    ticks = [metric.amount(tick, change=compares) for tick in (low, (low + high) / 2, high)]
+    if compares:
+        left, right = sides(metric)
+        ticks = [f"{ticks[0]} {left}", "0", f"{right} {ticks[2]}"]
+    return Histogram(bars, ticks, in_columns)
+
+
+def sides(metric: Metric) -> tuple[str, str]:
+    """What a change to the left of zero is, and one to the right."""
+    return ("worse", "better") if metric.better == "higher" else ("better", "worse")

@@ -116,11 +116,12 @@ def _compare_form(
 ) -> Response:
     try:
         file = form.file("policy")
-        if file and form.text("rule"):
-            raise core.OloproofError("give a policy file or pick a rule, not both.")
+        picked = any(map(form.text, RULE_FIELDS))
+        if file and picked:
+            raise core.OloproofError("give a policy file or fill in a rule, not both.")
         policy = PolicyText.read(file) if file else None
         runs = read()
-        if form.text("rule"):
+        if picked:
             shared = [name for name in runs[0].criteria if name in runs[-1].criteria]
             policy = from_choices(form.data, shared)
         return _answer(request, runs, policy, save=save)

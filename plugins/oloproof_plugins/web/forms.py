@@ -33,10 +33,14 @@ class Form:
         for field in self.data:
             if field not in known:
                 raise OloproofError(f"there is no field {quote(field)}. {suggest(field, known)}")
+            if len(self.data.getlist(field)) > 1:
+                raise OloproofError(f"{field} is given twice. Give it once.")
 
     def text(self, field: str) -> str | None:
         value = self.data.get(field)
-        return value.strip() or None if isinstance(value, str) else None
+        if isinstance(value, UploadFile):
+            raise OloproofError(f"{field} takes text, not a file.")
+        return (value or "").strip() or None
 
     def file(self, field: str) -> Source | None:
         upload = self.data.get(field)

@@ -116,6 +116,7 @@ def judges_page(request: Request) -> Response:
 
 
 def validate(request: Request, form: Form) -> Response:
+    form.check_fields(("evaluator", "by", "policy"))
     site = site_of(request)
     result = core.validate_evaluator(
         form.text("evaluator") or "",

@@ -53,7 +53,7 @@ def from_choices(choices: Mapping[str, Any], criteria: Sequence[str] = ()) -> Po
     """The chosen rule, on the chosen criterion or else on each of `criteria`."""
     rule, metric, amount = (str(choices.get(field, "")).strip() for field in RULE_FIELDS[:3])
     if not rule:
-        raise OloproofError("pick a rule first.")
+        raise OloproofError("pick a rule, or clear its other fields.")
     if rule not in RULES:
         raise OloproofError(f"there is no rule {quote(rule)}. {suggest(rule, RULES)}")
     if not (metrics := [metric] if metric else criteria):
@@ -62,9 +62,9 @@ def from_choices(choices: Mapping[str, Any], criteria: Sequence[str] = ()) -> Po
     if option and not amount:
         raise OloproofError(f"this rule needs an amount for its {option}.")
     policy: dict[str, object] = {"version": 1}
-    if choices.get("trust_judge"):
+    if _ticked(choices, "trust_judge"):
         policy["require_validated_evaluators"] = False
-    if choices.get("lower_is_better"):
+    if _ticked(choices, "lower_is_better"):
         policy["metrics"] = {name: {"better": "lower"} for name in metrics}
     options = {option: _number(amount)} if option else {}
     policy["rules"] = [
@@ -72,6 +72,13 @@ def from_choices(choices: Mapping[str, Any], criteria: Sequence[str] = ()) -> Po
     ]
     load_policy(policy)
     return PolicyText("policy.yaml", yaml.safe_dump(policy, sort_keys=False, allow_unicode=True))
+
+
+def _ticked(choices: Mapping[str, Any], field: str) -> bool:
+    value = str(choices.get(field, "")).lower()
+    if value not in ("on", "true", "false", ""):
+        raise OloproofError(f"{field} must be true or false.")
+    return value in ("on", "true")
 
 
 def _number(amount: str) -> float | str:
