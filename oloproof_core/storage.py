@@ -63,6 +63,9 @@ class RunStore:
             raise OloproofError("the store's name is empty. Is a variable unset?")
         url = "memory://" if url in ("memory", ":memory:", "memory:") else url
         scheme = re.match(r"([a-zA-Z][\w+.-]+)://", url)
+        if not scheme and re.search(r"://|\w\w:/.*@|password=", url):
+            # As a path, it would make a folder named after the password, and share nothing.
+            raise OloproofError("the store's name is not a URL. Start it with SCHEME://.")
         self._plugin = registry.load("store", scheme[1].lower() if scheme else "sqlite")
         url = url if scheme else f"sqlite:///{url}"
         self._store = self._plugin.call("oloproof_store", Store, url=url)  # type: ignore[type-abstract]

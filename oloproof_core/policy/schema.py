@@ -30,12 +30,13 @@ def policy_schema() -> dict[str, Any]:
     choices = []
     for kind, options in classes.items():
         rule = definitions[key_of(options)]
-        implied = {"kind"} if kind in IMPLIED_KINDS.values() else set()
+        naming = ["kind", *(key for key, implied in IMPLIED_KINDS.items() if implied == kind)]
         choices.append(
             rule
             | {
                 "properties": rule["properties"] | {"kind": {"const": kind}},
-                "required": [key for key in rule["required"] if key not in implied],
+                "required": [key for key in rule["required"] if key != "kind"],
+                "allOf": [*rule.get("allOf", []), {"anyOf": [{"required": [k]} for k in naming]}],
             }
         )
     schema: dict[str, Any] = definitions[key_of(Policy)]

@@ -17,6 +17,7 @@ _CANDIDATES: dict[str, _Verdicts] = {
     "worse": [False] * 200,
     "same": _HALF,
     "some_missing": [True] * 150 + [None] * 50,
+    "most_missing": [True] * 20 + [None] * 180,
     "all_missing": [None] * 200,
     "one_case": [True],
 }
@@ -26,8 +27,8 @@ def check_rule(kind: str, /, **options: object) -> dict[str, Decision]:
     """Check a rule with these policy options, and return its decisions for your own assertions.
 
     The baseline passes half of 200 cases, with ids `a-0`, `b-1`, `c-2`, `a-3` and so on. The keys
-    are the candidates: better, worse, same, some_missing, all_missing and one_case. One that the
-    rule's `check` refuses is left out.
+    are the candidates: better, worse, same, some_missing, most_missing, all_missing and one_case.
+    One that the rule's `check` refuses is left out.
     """
     with checking("rule", kind):
         rule = {"id": "checked", "kind": kind, "metric": "correct", **options}
@@ -47,8 +48,8 @@ def check_rule(kind: str, /, **options: object) -> dict[str, Decision]:
             again = _decide(policy, _CANDIDATES[name])
             require(again == decision, f"{name}: asked twice, it answers differently.")
             _check_goal(name, decision)
-        blind = "all_missing" in decisions and decisions["all_missing"].state == "PASS"
-        require(not blind, "it passes a candidate with no scored case.")
+            if decision.state == "PASS" and None in _CANDIDATES[name]:
+                _check_missing_cases(policy, name)
     return decisions
 
 
@@ -61,6 +62,15 @@ def _decide(policy: Policy, candidate: _Verdicts) -> Decision:
         for verdicts in (_HALF[: len(candidate)], candidate)
     )
     return compare(before, after, policy=policy, judges=None).decisions[0]
+
+
+def _check_missing_cases(policy: Policy, name: str) -> None:
+    for unseen in (False, True):
+        completed = [unseen if passed is None else passed for passed in _CANDIDATES[name]]
+        require(
+            _decide(policy, completed).state == "PASS",
+            f"{name}: it passes, though the missing cases could change that. Decide on the bounds.",
+        )
 
 
 def _check_goal(name: str, decision: Decision) -> None:
