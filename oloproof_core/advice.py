@@ -9,6 +9,7 @@ from oloproof_core.model import Model
 from oloproof_core.planning import DEFAULT_POWER, Planner, Population
 from oloproof_core.policy.rule import Goal, Rule, check_percent
 from oloproof_core.scene import Scene
+from oloproof_core.scores.run import Criterion
 
 Obstacle = Literal["wrong_side", "missing_cases", "too_small", "no_goal"]
 
@@ -122,6 +123,8 @@ class Advisor:
             return f"If {amount} is true, a fresh sample of about {sample} passes {self._often}."
         if obstacle == "no_goal":
             return "This rule has no target for an interval, so there is no sample size to plan."
+        if obstacle == "missing_cases" and self.rule.basis == "people":
+            return missing_labels(self.criterion)
         if obstacle == "missing_cases":
             return "More cases cannot help while so many are missing. Score those first."
         subject = f"the {'assumed effect' if assumed else 'estimate'}, {amount},"
@@ -142,6 +145,12 @@ class Advisor:
     @property
     def _often(self) -> str:
         return f"{100 * self.power:.10g}% of the time"
+
+
+def missing_labels(criterion: Criterion) -> str:
+    if criterion.kind == "score":
+        return "Sampled cases lack a person's score; pass or fail will not do. Score those first."
+    return "People's labels are missing for sampled cases. Label those first."
 
 
 def _rounded_up(cases: int) -> int:

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from oloproof_core.advice import Advisor
+from oloproof_core.advice import Advisor, missing_labels
 from oloproof_core.evidence import Evidence
 from oloproof_core.figures import Units, counted
 from oloproof_core.guards import undercut
 from oloproof_core.judges.results import JudgeStanding
-from oloproof_core.judges.standing import labelling_commands
+from oloproof_core.judges.suggestions import commands_for_people
 from oloproof_core.observations import Estimate
 from oloproof_core.policy.rule import Rule, Ruling
 from oloproof_core.policy.settings import Policy
@@ -44,8 +44,9 @@ def _decide(scene: Scene, rule: Rule, judge: JudgeStanding) -> Decision:
     evidence = scene.evidence(rule)
     alone = scene.ask(rule, evidence)
     ruling = _unfit(scene.policy, rule, evidence, judge) or alone
-    if ruling.state == "PASS":
-        ruling = undercut(scene, rule, evidence) or ruling
+    commands: Sequence[str] = ()
+    if ruling.state == "PASS" and (review := undercut(scene, rule, evidence)):
+        ruling, commands = review
     # What cannot be trusted to pass a release must not be able to hide a regression either.
     hides_failure = alone.state == "FAIL" and ruling.reason in (*_UNTRUSTED, _APPROXIMATE)
     if hides_failure:
@@ -54,10 +55,10 @@ def _decide(scene: Scene, rule: Rule, judge: JudgeStanding) -> Decision:
     goal = scene.goal(rule)
     open_on_evidence = goal is not None and alone.state == "INSUFFICIENT_EVIDENCE"
     plan = Advisor(scene, rule).plan() if open_on_evidence else None
-    unlabelled = rule.basis == "people" and open_on_evidence and evidence.missing
-    advice = (
-        "People's labels are missing for sampled cases. Label those first." if unlabelled else None
-    )
+    advice = plan.advice if plan else None
+    if rule.basis == "people" and ruling.state == "INSUFFICIENT_EVIDENCE" and evidence.missing:
+        advice = missing_labels(evidence.criterion)
+        commands = commands_for_people(scene.runs_read_by(rule), rule.metric, scene.histories)
     seen = scene.observations(rule)
     shown = Estimate(seen.mean, *seen.interval(scene.method, evidence.level)[:2])
     blocking = scene.policy.blocking
@@ -68,9 +69,9 @@ def _decide(scene: Scene, rule: Rule, judge: JudgeStanding) -> Decision:
         state=ruling.state,
         reason=ruling.reason,
         explanation=ruling.explanation,
-        advice=advice or (plan.advice if plan else None),
+        advice=advice,
         cases_needed=plan.cases_needed if plan else None,
-        commands=labelling_commands(scene.runs, rule.metric) if unlabelled else [],
+        commands=list(commands),
         blocks=ruling.state in blocking or (hides_failure and "FAIL" in blocking),
         compares=rule.compares,
         basis=rule.basis,

@@ -69,6 +69,9 @@ class Scene:
     def turns(self, rule: Rule) -> bool:
         return rule.compares and self.paired[rule.metric].criterion.better == "lower"
 
+    def runs_read_by(self, rule: Rule) -> Sequence[Run]:
+        return self.runs if rule.compares else self.runs[-1:]
+
     def _read_by(self, rule: Rule, basis: str) -> Paired:
         paired, ids = self.paired[rule.metric], self.pairing.case_ids
         if rule.cases is not None:
@@ -76,12 +79,11 @@ class Scene:
             with self._about(rule, "cases"):
                 paired = paired.only(cases[matching(ids.gather(cases), rule.cases)])
         if basis == "people":
-            runs = self.runs if rule.compares else self.runs[-1:]
-            paired = by_people(paired, runs, ids, self.histories)
+            paired = by_people(paired, self.runs_read_by(rule), ids, self.histories)
         return paired
 
     def _check(self, rule: Rule) -> None:
-        evidence = self.evidence(rule, basis="judge")
+        evidence = self.evidence(rule)
         for option, value in rule:
             with self._about(rule, option):
                 check_percent(value, evidence.criterion)

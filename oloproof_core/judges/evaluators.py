@@ -1,7 +1,6 @@
 """Lists, validates and retires evaluators."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from oloproof_core.errors import OloproofError, printable, quote, suggest
 from oloproof_core.judges.evaluator import Evaluator, score_served
@@ -26,6 +25,9 @@ class _Known:
     """The criteria among which its verdict or score would be."""
     runs: list[RunInfo] = field(default_factory=list)
 
+    def under(self, policy: Policy) -> Criterion:
+        return under_policy({self.criterion.name: self.criterion}, policy)[self.criterion.name]
+
 
 def list_evaluators(
     *,
@@ -35,8 +37,7 @@ def list_evaluators(
 ) -> list[JudgeStanding]:
     """Every evaluator of a stored run or in the judges file, and where it stands."""
     settings, histories = load_policy({} if policy is None else policy), Histories.read(judges)
-    everyone = _under(settings, list(_known(store, histories).values()))
-    return [_standing(known, histories, settings) for known in everyone]
+    return [_standing(known, histories, settings) for known in _known(store, histories).values()]
 
 
 def validate_evaluator(
@@ -77,29 +78,12 @@ def retire_evaluator(
         return _standing(known, additions.histories, Policy())
 
 
-def _under(policy: Policy, everyone: list[_Known]) -> list[_Known]:
-    """With what the policy says of each, asked once for each batch of distinct names."""
-    batches: dict[int, dict[str, Criterion]] = defaultdict(dict)
-    seen: Counter[str] = Counter()
-    places = []
-    for known in everyone:
-        name = known.criterion.name
-        batches[seen[name]][name] = known.criterion
-        places.append(seen[name])
-        seen[name] += 1
-    settled = {place: under_policy(batch, policy) for place, batch in batches.items()}
-    return [
-        replace(known, criterion=settled[place][known.criterion.name])
-        for known, place in zip(everyone, places, strict=True)
-    ]
-
-
 def _standing(known: _Known, histories: Histories, policy: Policy) -> JudgeStanding:
-    return standing(known.criterion, histories, policy, known.runs[-1:], known.beside)
+    return standing(known.under(policy), histories, policy, known.runs[-1:], known.beside)
 
 
 def _attempt(known: _Known, additions: Additions, policy: Policy) -> Validation:
-    criterion, bars = _under(policy, [known])[0].criterion, bars_of(policy)
+    criterion, bars = known.under(policy), bars_of(policy)
     histories = additions.histories
     history = histories[Evaluator.of(criterion)]
     measured = None
@@ -121,6 +105,7 @@ def _attempt(known: _Known, additions: Additions, policy: Policy) -> Validation:
         criterion=criterion.name,
         judges=[str(judge) for judge in criterion.judges if any(judge)],
         validated=validated,
+        still_trusted=not validated and _standing(known, histories, policy).status == "validated",
         checked_on=checked_runs(history.samples),
         measurement=measured,
         commands=[] if validated else commands,
@@ -144,16 +129,17 @@ def _known(store: StoreLike | None, histories: Histories) -> dict[str, _Known]:
     return dict(sorted(known.items(), key=lambda item: item[1].criterion.name))
 
 
+def _described(evaluator_id: str, criterion: Criterion) -> str:
+    return printable(", ".join(map(str, (evaluator_id, criterion.name, *criterion.judges[:3]))))
+
+
 def _find(reference: str, known: dict[str, _Known]) -> _Known:
     prefixes = (reference, f"ev_{reference}") if reference else ()
     found = [key for key in known if known[key].criterion.name == reference] or [
         key for key in known if key.startswith(prefixes)
     ]
     if len(found) > 1:
-        choices = ", ".join(
-            f"{key} ({printable(', '.join(map(str, known[key].criterion.judges[:3])))})"
-            for key in found[:10]
-        )
+        choices = "; ".join(_described(key, known[key].criterion) for key in found[:10])
         raise OloproofError(f"{quote(reference)} is ambiguous. Give one of these ids: {choices}.")
     if not found:
         hint = suggest(reference, {item.criterion.name for item in known.values()})

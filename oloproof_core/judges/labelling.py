@@ -83,9 +83,11 @@ class LabelSample:
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the sheet as CSV, never over an existing file."""
+        name = printable(os.fspath(path))
         if Path(path).is_file():
-            name = printable(os.fspath(path))
             raise OloproofError(f"{name} already exists and may hold labels. Choose another --out.")
+        if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods"):
+            raise OloproofError(f"{name}: a sheet is CSV, which spreadsheets open. End it in .csv.")
         sheet = pl.DataFrame(
             {
                 "case_id": [_as_text(answer.case_id) for answer in self.answers],

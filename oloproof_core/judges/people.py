@@ -8,8 +8,6 @@ import polars as pl
 
 from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.judges.history import Histories
-from oloproof_core.judges.measurement import FIRST_SAMPLE
-from oloproof_core.judges.suggestions import labelling_commands
 from oloproof_core.pairing import Paired, paired_from
 from oloproof_core.scores.run import Run
 
@@ -47,13 +45,3 @@ def by_people(
         lows, highs = (np.nan_to_num(values, nan=end) for end in (criterion.low, criterion.high))
         sides.append(replace(seen, values=values, lows=lows, highs=highs, repeats=1))
     return paired_from(criterion, sides)
-
-
-def commands_for_people(runs: Sequence[Run], criterion: str, histories: Histories) -> list[str]:
-    """Fill the largest sample that any of the runs has, or start one."""
-    sizes = [
-        len(sample.cases)
-        for run in runs
-        for sample in histories[Evaluator.of(run.criteria[criterion])].samples_on(run.id)
-    ]
-    return labelling_commands(runs, criterion, max([FIRST_SAMPLE, *sizes]))

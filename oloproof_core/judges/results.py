@@ -100,6 +100,9 @@ class Validation(Model):
     criterion: str
     judges: list[str]
     validated: bool
+    still_trusted: bool = Field(
+        description="It failed on an unfinished sample, so an earlier validation stands."
+    )
     checked_on: list[CheckedRun]
     measurement: Measurement | None = Field(description="None where there is no sample yet.")
     commands: list[str]

@@ -9,7 +9,6 @@ from oloproof_core.judges.history import Grounds, Histories, History
 from oloproof_core.judges.measurement import bars_of, measure
 from oloproof_core.judges.results import JudgeStanding, Measurement, Status, checked_runs
 from oloproof_core.judges.suggestions import HasId, next_commands
-from oloproof_core.judges.suggestions import labelling_commands as labelling_commands
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Better, Criterion
 
@@ -34,15 +33,17 @@ def standing(
     signed = f"by {act.by} on {act.at:%Y-%m-%d}" if act else ""
     found = f"On {on}, it {measured.summary}." if measured else ""
     why = " ".join([found, *measured.shortfalls, measured.advice or ""]) if measured else ""
+    labels = counted(len(history.votes), "label")
+    tried = " The last attempt failed, and labels were added since." * bool(history.looks)
     summary = {
         "deterministic": "Scored by code, so it needs no validation.",
         "unchecked": "Not checked against people.",
-        "labelled": f"Not validated yet, though it has {counted(len(history.votes), 'label')}.",
+        "labelled": f"Not validated yet, though it has {labels}.{tried}",
         "validated": f"Validated {signed}. {found}",
-        "not_validated": f"Not validated. {why}" if why else "Not validated at the last attempt.",
+        "not_validated": f"Not validated. {why}",
         "withdrawn": f"No longer validated, given later labels. {why}",
         "below_policy_bar": f"Validated {signed}, but not to this policy's bar. {why}",
-        "retired": f"Retired {signed}.",
+        "retired": f"Retired {signed}, until someone validates it again.",
     }[status].strip()
     commands = []
     if status not in ("deterministic", "validated", "retired"):

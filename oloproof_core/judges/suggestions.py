@@ -1,4 +1,4 @@
-"""The commands that would bring an unvalidated judge closer, ready to paste."""
+"""The commands that would get the labels a judge or a rule lacks, ready to paste."""
 
 import os
 import re
@@ -64,6 +64,30 @@ def next_commands(
     alike = checked_runs([sample for sample in wanting if sample.cases == largest.cases])[-2:]
     size = measured.labels_needed or len(largest.cases)
     return labelling_commands(alike, via.criterion, size) + validate
+
+
+def commands_for_people(runs: Sequence[Run], criterion: str, histories: Histories) -> list[str]:
+    """Fill the largest sample that any of the runs has, or start one."""
+    size = max(_sample_size(run, criterion, histories) for run in runs)
+    return labelling_commands(runs, criterion, size or FIRST_SAMPLE)
+
+
+def commands_for_candidate(
+    run: Run, criterion: str, histories: Histories, measured: Measurement | None
+) -> list[str]:
+    """Fill the run's sample or extend it, if either could help. `measured` is on that sample."""
+    if not measured or not (measured.unlabelled or measured.labels_needed):
+        return []
+    size = _sample_size(run, criterion, histories)
+    verdict = verdict_serving(run.criteria[criterion], run.criteria)
+    if verdict and _sample_size(run, verdict.name, histories) >= size:
+        criterion = verdict.name
+    return labelling_commands([run], criterion, measured.labels_needed or size)
+
+
+def _sample_size(run: Run, criterion: str, histories: Histories) -> int:
+    samples = histories[Evaluator.of(run.criteria[criterion])].samples_on(run.id)
+    return max((len(sample.cases) for sample in samples), default=0)
 
 
 def _unused_sheet(criterion: str) -> str:

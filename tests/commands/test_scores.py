@@ -142,7 +142,7 @@ def test_an_unexpected_error_is_exit_2_and_quotes_nothing(oloproof, example, mon
 
 def test_suggested_commands_carry_the_store_and_the_judges_file(oloproof, example):
     out = oloproof(*PAIR, "--store", "my runs", "--judges", "j.jsonl").out
-    assert "--out labels.csv --store 'my runs' --judges j.jsonl\n" in out
+    assert "--out labels-faithfulness_passed.csv --store 'my runs' --judges j.jsonl\n" in out
 
 
 def test_names_stay_text(oloproof, folder):

@@ -20,6 +20,13 @@ def test_the_planned_size_has_its_power(trial):
     assert 0.75 <= simulated_power(trial, planned(trial), samples) <= 0.88
 
 
+def test_a_stored_run_may_be_named_like_a_file(oloproof):
+    baseline, candidate, *options = on_disk(PROMISING, policy(BETTER))
+    oloproof("scores", "import", baseline, candidate, "--name", "model-4.0", "--name", "model-4.1")
+    stored = oloproof("plan", "model-4.0", "model-4.1", *options)
+    assert (stored.code, stored.out) == (0, oloproof("plan", baseline, candidate, *options).out)
+
+
 def test_the_command_python_and_the_report_give_one_number(oloproof):
     arguments, expected = on_disk(PROMISING, policy(BETTER)), plan_for(PROMISING)
     printed = json.loads(oloproof("plan", *arguments, "--json").out)["rules"]

@@ -126,7 +126,9 @@ def test_an_unfinished_larger_sample_leaves_a_validation_standing(project, truth
     project.label("run", people)
     assert project.validate()["validated"]
     project.label("run", {case: people[case] for case in project.order("run", 61)}, size=120)
-    assert not project.validate()["validated"]
+    result = project.oloproof("evaluators", "validate", "ok", "--by", "simulation")
+    assert result.code == 3
+    assert "still rely on its earlier validation" in result.out
     assert project.standing()["status"] == "validated"
 
 

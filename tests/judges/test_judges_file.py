@@ -84,6 +84,11 @@ def test_windows_line_endings_and_a_byte_order_mark_are_no_damage(project, valid
     assert project.standing()["status"] == "validated"
 
 
+def test_writing_leaves_nothing_beside_the_file(project, validated):
+    assert project.oloproof("evaluators", "retire", "unknown").code == 2
+    assert list(Path().glob("*oloproof-judges*")) == [JUDGES]
+
+
 def test_concurrent_writers_lose_nothing(project, truth):
     sample = core.LabelSample("run", "ok", 60)
 

@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from judges.support import alternating, flipped, score_rows
+from judges.support import alternating, flipped, score_rows, verdict_rows
 
 GAIN = {"kind": "superiority"}
 PEOPLE = {"basis": "people"}
@@ -99,3 +99,45 @@ def test_bias_is_taken_off_only_where_it_favours_the_rule(project, truth, rule, 
     project.label("run", flipped(truth, overrated))
     assert project.validate()["validated"]
     assert project.decide("run", rule=rule)["reason"] == reason
+
+
+def test_bias_is_taken_off_a_candidate_that_used_only_one_of_two_judges(project):
+    truth = alternating()
+    rows = verdict_rows(truth)
+    project.add("before", [rows[0] | {"judge": "another-judge"}, *rows[1:]])
+    project.add("after", rows[1:])
+    overrated = [case for case in project.order("before", 60) if truth[case]][:6]
+    project.label("before", flipped(truth, overrated))
+    evaluator = project.json("scores", "compare", "before")["metrics"][0]["evaluator"]
+    assert project.validate(evaluator)["validated"]
+    decision = project.decide("before", "after", rule={"min": 0.55})
+    assert decision["reason"] == "judge_bias_could_change_outcome"
+
+
+def test_a_limit_that_the_sample_cannot_exceed_is_refused(project, truth):
+    project.label("run", dict.fromkeys(truth, False))
+    policy = project.policy(rules=[{"id": "rule", "metric": "ok", "max_failures": 60, **PEOPLE}])
+    result = project.oloproof("scores", "compare", "run", "--policy", policy)
+    assert result.code == 2
+    assert "under the 60 cases" in result.err
+
+
+@pytest.mark.parametrize(
+    ("labelled", "size", "rule", "reason"),
+    [
+        (20, 60, {"min": 0.55}, "judge_bias_could_change_outcome"),
+        (20, 60, {"kind": "non_inferiority", "margin": 0.1}, "people_contradict_judge"),
+        (5, 5, {"kind": "non_inferiority", "margin": 0.1}, "people_contradict_judge"),
+    ],
+)
+def test_a_guard_that_labels_could_lift_says_how(
+    project, truth, validated, labelled, size, rule, reason
+):
+    project.add("after", flipped(truth, project.order("run")[-1:]))
+    project.label(
+        "after", {case: truth[case] for case in project.order("run", labelled)}, size=size
+    )
+    decision = project.decide("run", "after", rule=rule)
+    assert decision["reason"] == reason
+    project.follow(decision["commands"], truth)
+    assert project.decide("run", "after", rule=rule)["state"] == "PASS"

@@ -63,6 +63,13 @@ def test_export_never_overwrites(oloproof, truth):
     assert (result.code, Path("sheet.csv").read_text()) == (2, "work")
 
 
+def test_export_does_not_pass_csv_off_as_a_workbook(oloproof, truth):
+    result = oloproof(
+        "labels", "export", "run", "--criterion", "ok", "--sample", 5, "--out", "sheet.xlsx"
+    )
+    assert (result.code, Path("sheet.xlsx").exists()) == (2, False)
+
+
 def test_a_sheet_imports_on_another_machine(project, filled):
     shutil.rmtree(".oloproof")
     result = project.oloproof("labels", "import", write_rows("sheet.csv", filled), "--by", "x")

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from judges.support import alternating, flipped, printed_commands, verdict_rows, write_rows
+from judges.support import (
+    alternating,
+    flipped,
+    printed_commands,
+    score_rows,
+    verdict_rows,
+    write_rows,
+)
 
 VALIDATE = ("evaluators", "validate", "ok", "--by", "simulation")
 WALK = Path(__file__).parents[2] / "docs" / "judges.md"
@@ -56,10 +63,24 @@ def test_a_run_that_scored_nothing_is_not_offered_for_labelling(project, truth):
     assert project.follow(printed_commands(report.out), truth).code == 0
 
 
-def test_a_rule_on_people_says_how_to_label(project, truth):
-    rule = {"min": 0.4, "basis": "people"}
+@pytest.mark.parametrize("limit", [{"min": 0.52}, {"max_failures": 50}])
+@pytest.mark.parametrize("begun", [False, True])
+def test_a_rule_on_people_says_how_to_label(project, truth, limit, begun):
+    rule = limit | {"basis": "people"}
+    if begun:
+        project.label("run", {"c001": True}, size=120)
     project.follow(project.decide("run", rule=rule)["commands"], truth)
-    assert project.decide("run", rule=rule)["state"] == "PASS"
+    decision = project.decide("run", rule=rule)
+    assert (decision["support"], decision["missing"]) == (120 if begun else 60, 0)
+
+
+def test_a_score_rule_on_people_asks_for_scores(project):
+    truth = alternating()
+    project.add("run", score_rows(dict.fromkeys(truth, 0.5)))
+    project.label("run", truth)
+    advice = project.decide("run", rule={"min": 0.3, "basis": "people"})["advice"]
+    assert "pass or fail will not do" in advice
+    assert advice in project.ok("plan", "run", "--policy", "policy.yaml").out
 
 
 @pytest.mark.parametrize(

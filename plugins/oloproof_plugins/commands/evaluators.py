@@ -90,10 +90,13 @@ def _account(result: core.Validation) -> Iterator[str]:
     yield f"{result.criterion} ({result.evaluator}){judge}"
     if measured := result.measurement:
         runs = " and ".join(run.name for run in result.checked_on)
-        yield f"  Checked on {core.counted(measured.labels, 'sampled case')} from {runs}."
+        blank = f", {measured.unlabelled:,} of them blank" if measured.unlabelled else ""
+        yield f"  Checked on {core.counted(measured.labels, 'sampled case')} from {runs}{blank}."
         yield from (f"  {line}".rstrip() for line in (*_figures(measured), *_caveats(measured)))
         yield "Validated." if result.validated else "Not validated."
         yield from (f"  {line}" for line in (*measured.shortfalls, measured.advice) if line)
+        if result.still_trusted:
+            yield "  Gates still rely on its earlier validation, until this sample is complete."
     else:
         yield "Not validated: it has no labelled sample yet."
 

@@ -1,5 +1,7 @@
 """`oloproof labels`: people's verdicts on a blind sample."""
 
+from __future__ import annotations
+
 import shlex
 import sys
 from collections.abc import Sequence
@@ -42,11 +44,12 @@ def export(
     say(
         f"Wrote {out}: {cases} in {rows}.",
         "Look each case up in your eval tool, and type pass or fail in the passed column.",
+        *_meaning_of_pass(scale),
     )
     if scale.kind == "score":
         say(f"Or give a score from {scale.low:g} to {scale.high:g}, which `basis: people` needs.")
     if done:
-        say(f"Rows that already have a label may stay blank, and {done:,} do.")
+        say(f"Labelled earlier, and free to stay blank: {core.counted(done, 'row')}.")
     say("An unlabelled case left blank or deleted counts against the judge.")
     _suggest([f"oloproof labels import {shlex.quote(out)} --by YOUR_NAME"])
 
@@ -80,7 +83,8 @@ def import_(
     already = f" ({result.unchanged:,} were there already)" if result.unchanged else ""
     say(f"Recorded {core.counted(result.added, 'label')} in {judges}{already}.", *result.notes)
     if result.blank:
-        say(f"Sampled and still blank, so counting against the judge: {result.blank:,}.")
+        blank = core.counted(result.blank, "sampled row")
+        say(f"Still blank: {blank}. Label them and import again, or they count against the judge.")
     if result.outside_sample:
         say(f"Kept, but outside the random sample, so not validating: {result.outside_sample:,}.")
     _suggest(result.commands)
@@ -96,7 +100,9 @@ def review(
     drawn = core.LabelSample(runs, criterion, sample, store=store, judges=judges)
     pending, position = drawn.pending(), 0
     done = len(drawn.answers) - len(pending)
-    say(f"Look each case up in your eval tool and judge its {criterion}.", _KEYS)
+    if pending:
+        say(f"Look each case up in your eval tool and judge its {criterion}.")
+        say(*_meaning_of_pass(drawn.criterion), _KEYS)
     while position < len(pending):
         answer = pending[position]
         repeat = f", try {answer.repeat}" if answer.repeat else ""
@@ -114,6 +120,13 @@ def review(
     else:
         say(f"All {len(drawn.answers):,} are labelled.")
         _suggest([f"oloproof evaluators validate {drawn.evaluator} --by {shlex.quote(by)}"])
+
+
+def _meaning_of_pass(criterion: core.Criterion) -> list[str]:
+    """A label must mean what the judge's verdict does, even where that is a bad thing."""
+    if criterion.kind == "pass_fail" and criterion.better == "lower":
+        return [f"Lower is better here: pass means that {criterion.name} is true of the answer."]
+    return []
 
 
 def _key() -> str:

@@ -34,7 +34,7 @@ def plan(
 ) -> None:
     """Say how many cases would settle each rule, from files or stored runs."""
     inputs = [
-        name if Path(name).exists() or Path(name).suffix else core.RunStore(store).get(name)
+        name if _is_file(name) else core.RunStore(store).get(name)
         for name in (baseline, candidate)
         if name is not None
     ]
@@ -52,6 +52,11 @@ def plan(
             "Draw the sample afresh: topping up an undecided one and looking again doubles false",
             "passes. To keep adding cases, choose `interval: betting` from the start.",
         )
+
+
+def _is_file(name: str) -> bool:
+    """A mistyped `after.csv` is a missing file, but `gpt-4.1` may name a stored run."""
+    return Path(name).exists() or Path(name).suffix[1:].isalpha()
 
 
 @core.hookimpl
