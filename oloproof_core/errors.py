@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 FAULTS_LISTED = 10
-_COULD_BE_A_NAME = re.compile(r"[\w.:/@#=+,%\[\]()'-]{1,64}|[\w.:-]{1,10} [\w.:-]{1,10}")
+# Alphabets that put spaces between words; in other scripts one "word" can be a whole question.
+LETTERS = r"0-9A-Za-z_\u00c0-\u052f"
+_COULD_BE_A_NAME = re.compile(
+    rf"[{LETTERS}.:/@#=+,%\[\]()'-]{{1,64}}|[\w.:/#-]{{1,12}}|[\w.:-]{{1,10}} [\w.:-]{{1,10}}"
+)
 
 
 class OloproofError(Exception):

@@ -1,6 +1,6 @@
 """Write a Braintrust experiment's scores as an Oloproof scores file. Only reads.
 
-Needs `pip install braintrust oloproof-core` and BRAINTRUST_API_KEY.
+Needs Oloproof, `pip install braintrust` and BRAINTRUST_API_KEY.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Write a Langfuse experiment's scores as an Oloproof scores file. Only reads.
 
-Needs `pip install langfuse oloproof-core`, LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY.
+Needs Oloproof, `pip install langfuse`, LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY.
 """
 
 from __future__ import annotations

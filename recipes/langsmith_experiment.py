@@ -1,6 +1,6 @@
 """Write a LangSmith experiment's feedback as an Oloproof scores file. Only reads.
 
-Needs `pip install langsmith oloproof-core` and LANGSMITH_API_KEY.
+Needs Oloproof, `pip install langsmith` and LANGSMITH_API_KEY.
 """
 
 from __future__ import annotations

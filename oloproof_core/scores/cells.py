@@ -11,7 +11,7 @@ from oloproof_core.errors import FAULTS_LISTED, quote_value, refusal
 from oloproof_core.limits import MAX_NAME_LENGTH
 
 BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
-_VERDICTS = {
+VERDICTS = {
     **dict.fromkeys(("true", "pass", "passed", "yes", "1", "1.0", "1,0"), 1.0),
     **dict.fromkeys(("false", "fail", "failed", "no", "0", "0.0", "0,0"), 0.0),
     **dict.fromkeys(BLANKS, np.nan),
@@ -82,7 +82,7 @@ class Cells:
         """1 for a pass, 0 for a fail and NaN for a blank."""
         words = self._coded(column, blanks=False)
         lowered = words.values.str.to_lowercase()
-        verdicts = lowered.replace_strict(_VERDICTS, default=-1.0).to_numpy()[words.codes]
+        verdicts = lowered.replace_strict(VERDICTS, default=-1.0).to_numpy()[words.codes]
         self.refuse(
             verdicts == -1,
             lambda row: (

@@ -1,9 +1,11 @@
 """Row dicts and pandas frames, as the polars frame that the checks read."""
 
 from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
 from itertools import chain, islice
 from numbers import Real
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import polars as pl
@@ -13,6 +15,7 @@ from oloproof_core.limits import MAX_ROWS, TOO_MANY_ROWS
 from oloproof_core.scores.columns import COLUMNS, column_fault, column_name
 
 _BATCH = 50_000
+_PLAIN = str | Real | Decimal | UUID | np.bool_ | None
 
 
 def as_frame(rows: Any, file: str, place: Callable[[int], str]) -> pl.DataFrame:
@@ -45,8 +48,9 @@ def _check_columns(headers: list[str], where: str) -> None:
 
 
 def _from_pandas(table: Any, file: str, place: Callable[[int], str]) -> pl.DataFrame:
-    if any(column_name(name) in COLUMNS for name in table.index.names):
-        table = table.reset_index()
+    levels = [n for n in table.index.names if column_name(n) in COLUMNS and n not in table.columns]
+    if levels:
+        table = table.reset_index(levels)
     _check_columns([str(name) for name in table.columns], file)
     return pl.DataFrame(
         pl.Series(name, cells.to_numpy())
@@ -93,11 +97,12 @@ def _series(name: str, cells: list[Any], file: str, place: Callable[[int], str])
     if kinds == {float} or kinds == {bool}:
         return pl.Series(name, cells)
     if kinds - {str}:
-        if not all(issubclass(kind, str | Real | np.bool_) for kind in kinds):
-            row = next(
-                i for i, c in enumerate(cells) if not isinstance(c, str | Real | np.bool_ | None)
+        if not all(issubclass(kind, _PLAIN) for kind in kinds):
+            row = next(i for i, cell in enumerate(cells) if not isinstance(cell, _PLAIN))
+            raise OloproofError(
+                f"{file}, {place(row)}: {name} must be plain text or a number."
+                + ' From pandas, use orient="records".' * isinstance(cells[row], Mapping)
             )
-            raise OloproofError(f"{file}, {place(row)}: {name} must be plain text or a number.")
         # A cell unequal to itself is NaN.
         cells = [None if cell is None or cell != cell else str(cell) for cell in cells]
     try:

@@ -45,10 +45,11 @@ def read_run(
     elif source := as_source(scores):
         cells, imported = _import(source, importer, options)
         source.progress("Checking")
-        stem = PurePath(source.name).stem or default_name
+        path = PurePath(source.name)
+        stem = (path.name if source.path.is_dir() else path.stem) or default_name
         run = checked_run(cells, imported.name or stem, imported.deterministic)
         notes = tuple(f"{source.name}: {note}" for note in imported.notes)
-        run = replace(run, tool=imported.tool, notes=notes)
+        run = replace(run, tool=imported.tool, selected=imported.name, notes=notes)
     else:
         title, place = name or default_name, Imported(()).place
         run = checked_run(Cells(as_frame(scores, title, place), title, place), title, ())
@@ -115,6 +116,13 @@ def _import(
 
 
 def _recognise(source: Source) -> registry.Plugin:
+    unknown = (
+        "unknown format. It is neither a scores file (with columns case_id, criterion, and score "
+        "or passed) nor an export that an installed importer recognises. Name one with --from: "
+        f"{', '.join(registry.names('importer'))}."
+    )
+    if source.path.is_dir():
+        unknown = "it is a folder that no installed importer recognises. Name a file in it."
     return registry.claimant(
         "importer",
         likely=PurePath(source.name).suffix.lower().removeprefix("."),
@@ -122,7 +130,5 @@ def _recognise(source: Source) -> registry.Plugin:
             plugin.implements("oloproof_recognise")
             and plugin.call("oloproof_recognise", bool, source=source)
         ),
-        unclaimed=f"{source.name}: unknown format. It is neither a scores file (with columns "
-        "case_id, criterion, and score or passed) nor an export that an installed importer "
-        f"recognises. Name one with --from: {', '.join(registry.names('importer'))}.",
+        unclaimed=f"{source.name}: {unknown}",
     )

@@ -70,6 +70,8 @@ class Run:
     origin: str = ""
     """What messages call it: its file, or its name in a store."""
     tool: str | None = None
+    selected: str | None = None
+    """Which of its file's runs it is, where the file names them."""
     notes: tuple[str, ...] = ()
 
     def rows_of(self, criterion: str) -> Rows:

@@ -11,11 +11,25 @@ from typing import Any, BinaryIO
 from charset_normalizer import from_bytes
 
 from oloproof_core.errors import OloproofError, printable
-from oloproof_core.limits import MAX_FILE_BYTES, TOO_LARGE
+from oloproof_core.limits import MAX_FILE_BYTES, MAX_ROWS, TOO_LARGE, TOO_MANY_ROWS
 from oloproof_core.progress import PROGRESS
 
 HEAD_BYTES = 64 * 1024
 LONG_WORK_BYTES = 8 * 1024**2
+_CHUNK_BYTES = 1024**2
+
+
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise _RepeatedKeyError
+    return fields
+
+
+_parse_with_unique_keys = json.JSONDecoder(object_pairs_hook=_without_repeats).decode
 
 
 class Source:
@@ -63,6 +77,17 @@ class Source:
         """The ASCII characters of `head` in any supported encoding, to recognise a format by."""
         return self.head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
 
+    def check_row_limit(self, row_end: bytes, other_rows: int = 0) -> None:
+        """Refuse a file with too many rows before any is parsed, by counting what ends one."""
+        if self.size <= MAX_ROWS:
+            return
+        rows, carried = -other_rows, b""
+        with self.open() as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                if (rows := rows + (carried + chunk).count(row_end)) > MAX_ROWS:
+                    raise self.error(TOO_MANY_ROWS)
+                carried = chunk[len(chunk) - len(row_end) + 1 :]
+
     def text(self) -> str:
         with self.open() as file:
             # An empty sample leaves the choice to what decodes, not to how the ids look.
@@ -73,41 +98,51 @@ class Source:
                 chunk_size=0,
                 preemptive_behaviour=False,
             ).best()
-        if match is None:
-            raise self.error("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        # Other wide encodings decode without an error, but to NULs between the letters.
+        if match is None or "\0" in str(match)[:4]:
+            raise self.error(
+                "it is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark. "
+                "Save it as UTF-8."
+            )
         return str(match)
 
-    def json(self) -> Any:
-        return self._parse(self.text(), first_line=1)
+    def json(self, *, unique_keys: bool = False) -> Any:
+        return self._parse(self.text(), None, unique_keys)
 
-    def json_lines(self) -> Iterator[tuple[int, Any]]:
+    def json_lines(self, *, unique_keys: bool = False) -> Iterator[tuple[int, Any]]:
         """Each line that is not empty, parsed, with its number."""
         text, start, number = self.text(), 0, 1
         while start < len(text):
             end = text.find("\n", start) + 1 or len(text)
             if line := text[start:end].strip():
-                yield number, self._parse(line, number)
+                yield number, self._parse(line, number, unique_keys)
             start, number = end, number + 1
 
-    def _parse(self, text: str, first_line: int) -> Any:
+    def _parse(self, text: str, line: int | None, unique_keys: bool) -> Any:
         try:
-            return json.loads(text)
+            return _parse_with_unique_keys(text) if unique_keys else json.loads(text)
         except json.JSONDecodeError as error:
-            raise self.error(
-                "it is not valid JSON. If the file was cut short (truncated), export it again.",
-                f"line {first_line + error.lineno - 1}",
-            ) from None
+            problem = (
+                "it is not valid JSON. If the file was cut short (truncated), export it again."
+            )
+            if line and text == "{":
+                problem = "JSON Lines has one whole object a line. Write it unindented (jq -c)."
+            line = line or error.lineno
+        except _RepeatedKeyError:
+            problem = "an object has the same key twice. Remove one."
         except RecursionError:
             problem = "its JSON nesting is deeper than the parser's limit."
         except ValueError:
             problem = "a number has more digits than the parser's limit."
-        raise self.error(problem, f"line {first_line}")
+        raise self.error(problem, f"line {line}" if line else None)
 
     def _drain(self) -> bytes:
+        data = io.BytesIO()
         with self.path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        self.size = len(data)
-        return data
+            while data.tell() <= MAX_FILE_BYTES and (chunk := file.read(_CHUNK_BYTES)):
+                data.write(chunk)
+        self.size = data.tell()
+        return data.getvalue()
 
     def _unreadable(self, error: OSError) -> OloproofError:
         return self.error(f"cannot read it ({error.strerror}). Check the path.")

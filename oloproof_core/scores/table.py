@@ -1,5 +1,6 @@
 """Delimited text as people save it, for scores files and label sheets alike."""
 
+import codecs
 import csv
 import io
 import re
@@ -9,7 +10,7 @@ from itertools import islice
 
 import polars as pl
 
-from oloproof_core.limits import MAX_ROWS, TOO_MANY_ROWS
+from oloproof_core.scores.cells import BLANKS, VERDICTS
 from oloproof_core.scores.columns import COLUMNS, column_name
 from oloproof_core.scores.source import HEAD_BYTES, Source
 
@@ -29,6 +30,7 @@ class Header:
     separator: str
     row: int
     end: int
+    above: list[str]
 
     @cached_property
     def names(self) -> list[str]:
@@ -53,41 +55,49 @@ class Table:
 def find_header(text: str) -> Header | None:
     """The first line that names `case_id` or two other columns. Lines above it are a title."""
     lines = re.finditer(r"([^\r\n]*)(?:\r*\n|\r|$)", text[:HEAD_BYTES])
+    above: list[str] = []
     for row, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), 1):
         for separator in ",;\t|":
-            cells = next(csv.reader([line[1]], delimiter=separator, skipinitialspace=True), [])
+            cells = _split(line[1], separator)
             if not any(cells[_MAX_COLUMNS:]):
                 del cells[_MAX_COLUMNS:]  # A spreadsheet can save thousands of empty columns.
-            header = Header(cells, separator, row, line.end())
+            header = Header(cells, separator, row, line.end(), above)
             named = set(header.names) - {""}
             if len(named) > 1 and ("case_id" in named or len(named.intersection(COLUMNS)) > 1):
                 return header
+        above.append(line[1])
     return None
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
 def check_is_text(source: Source) -> None:
     for signature, what in _NOT_TEXT.items():
         if source.head.startswith(signature):
             raise source.error(f"it is {what}.")
-    if not source.size:
+    if source.size < HEAD_BYTES and not source.head.removeprefix(codecs.BOM_UTF8).strip():
         raise source.error("it is empty, with no rows. Check that the evaluation ran.")
 
 
 def read_table(source: Source) -> Table:
     check_is_text(source)
+    row_end = b"\n" if b"\n" in source.head else b"\r"
+    early = find_header(source.opening)
+    source.check_row_limit(row_end, other_rows=early.row if early else 0)
     text = source.text()
     header = find_header(text)
     if header is None or "case_id" not in header.names:
-        raise source.error("found no header row with a case_id column. Add one.")
+        raise source.error("found no header row with a case_id column. Put one at the top.")
     if len(header.cells) > _MAX_COLUMNS:
         raise source.error(f"it has more than the limit of {_MAX_COLUMNS} columns. Remove some.")
-    if text.count("\n") > MAX_ROWS + header.row:
-        raise source.error(TOO_MANY_ROWS)
     frame = _parse_if_regular(text, header)
     if frame is None:
         frame = _parse(_regularised(source, text[header.end :], header), header)
     if "'" in text:
         frame = frame.select(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
+    _check_header_is_first(source, frame, header)
     return _without_empties(source, frame, header)
 
 
@@ -157,6 +167,35 @@ def _regularised(source: Source, body: str, header: Header) -> str:
             f"row {number + 1}",
         ) from None
     return regular.getvalue()
+
+
+def _check_header_is_first(source: Source, frame: pl.DataFrame, header: Header) -> None:
+    """Sorting or joining files moves a header among the rows, and those above are no title."""
+    for row, line in enumerate(header.above, 1):
+        if _is_data(_split(line, header.separator), frame, header):
+            raise source.error(
+                f"it holds data, but the header is below it in row {header.row}. "
+                "Move the header to the top.",
+                f"row {row}",
+            )
+    column = header.names.index("case_id")
+    title = header.cells[column]
+    again = (frame[:, column] == title) | (frame[:, column] == f"\ufeff{title}")
+    if again.any():
+        raise source.error(
+            "the header occurs again, as when files are joined. Remove this row.",
+            f"row {header.row + 1 + again.arg_true()[0]}",
+        )
+
+
+def _is_data(cells: list[str], frame: pl.DataFrame, header: Header) -> bool:
+    row = dict(zip(header.names, map(str.strip, cells), strict=False))
+    verdict, criterion = row.get("passed", "").lower(), row.get("criterion")
+    return bool(row.get("case_id")) and bool(
+        (verdict in VERDICTS and verdict not in BLANKS)
+        or re.fullmatch(r"-?[\d.,]+(e-?\d+)?", row.get("score", ""), re.I)
+        or (criterion and criterion in frame[:, header.names.index("criterion")])
+    )
 
 
 def _without_empties(source: Source, frame: pl.DataFrame, header: Header) -> Table:

@@ -159,3 +159,10 @@ def test_the_recipe_refuses_another_tools_file(tmp_path):
     result = recipe(FILES / "promptfoo/before.json", tmp_path / "out.csv")
     assert (result.returncode, "Traceback" in result.stderr) == (2, False)
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_the_recipe_does_not_write_over_its_input(tmp_path):
+    results = save(tmp_path, load("deepeval/before.json"))
+    before = results.read_bytes()
+    assert recipe(results, results).returncode == 2
+    assert results.read_bytes() == before

@@ -119,3 +119,9 @@ def test_select():
         with pytest.raises(OloproofError, match="--select one of: x/a, x/b"):
             builder(select=wanted).select(runs)
     assert "no effect" in imported(("a", "m", 1), select="b").notes[0]
+
+
+@pytest.mark.parametrize("scale", [(1, 0), (1, 1), (0, math.nan), (0, math.inf)])
+def test_a_scale_that_is_no_range_is_refused(scale):
+    with pytest.raises(OloproofError, match="LOW below HIGH"):
+        imported(("a", "m", 0.5), ("a", "n", 0.5), scales={"m": scale})

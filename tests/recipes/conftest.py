@@ -2,6 +2,7 @@
 
 import csv
 import importlib
+import json
 import logging
 import os
 import runpy
@@ -13,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+from oloproof_core.cli import main
 
 from .loopback import CONTENT, KEY, Server
 
@@ -92,8 +95,16 @@ class Recipe:
 
     def rows(self, *flags):
         assert self.run(*flags) == 0, self.messages
+        self.imported(self.out)
         with self.out.open(newline="") as file:
             return list(csv.DictReader(file))
+
+    def imported(self, *arguments):
+        """The exit status and report of `oloproof scores import`, which must take the files."""
+        status = main(["scores", "import", *map(str, arguments), "--json"])
+        output, errors = self.capture.readouterr()
+        assert status != 2, errors
+        return status, json.loads(output)
 
     def values(self, *flags):
         """Criterion → case → each repeat's score, 'pass', 'fail' or None."""
@@ -125,6 +136,7 @@ class Recipe:
 @pytest.fixture
 def recipe(tool, service, tmp_path, capfd, monkeypatch, waits):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("OLOPROOF_STORE", raising=False)
     script = RECIPES / f"{tool}_experiment.py"
     yield Recipe(script, list(service.arguments), tmp_path / "scores.csv", capfd)
     logging.disable(logging.NOTSET)

@@ -29,6 +29,34 @@ def test_reads_every_page_past_an_empty_one(service, recipe, five_cases):
         assert "3" in {r.get("cursor") for r in service.requests if r.route == route}
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet"])
+def test_two_downloads_gate_a_release(service, loopback_server, recipe, tmp_path, suffix):
+    files = [tmp_path / f"before{suffix}", tmp_path / f"after{suffix}"]
+    for number in range(30):
+        service.case(f"q{number}", quality=0.5 + number / 100)
+    recipe.out = files[0]
+    assert recipe.run("--judge", "large") == 0
+
+    later = loopback_server.service = type(service)()
+    later.case("q0", crashed=True)
+    for number in reversed(range(1, 30)):
+        later.case(f"q{number}", quality=number / 100)
+    recipe.out = files[1]
+    assert recipe.run("--judge", "large") == 0
+    assert later.violations == []
+
+    policy = tmp_path / "policy.yaml"
+    policy.write_text(
+        "require_validated_evaluators: false\n"
+        "rules: [{id: better, kind: superiority, metric: quality}]\n"
+    )
+    status, report = recipe.imported(*files, "--policy", policy)
+    (metric,) = report["metrics"]
+    assert (metric["paired"], metric["missing"]) == (29, 1)
+    assert metric["estimate"] == pytest.approx(-0.5)
+    assert (status, report["decisions"][0]["reason"]) == (1, "difference_below_zero")
+
+
 def test_a_copy_runs_alone(recipe, five_cases, tmp_path_factory):
     recipe.script = shutil.copy(recipe.script, tmp_path_factory.mktemp("copy"))
     recipe.own_process = True

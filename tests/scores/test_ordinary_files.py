@@ -5,6 +5,7 @@ import io
 import json
 import random
 import unicodedata
+from decimal import Decimal
 
 import pandas as pd
 import polars as pl
@@ -69,6 +70,7 @@ FORMS = {
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "thousands of empty columns": CLEAN.replace("\n", "," * 16000 + "\n"),
     "title": "[Draft] Results, week 3,,\n\n" + CLEAN,
+    "title with figures": "Threshold,0.7\nModel,large,Week,3\n" + CLEAN,
     "blank cells left off": CLEAN.replace("0,1,,\n", "0,1\n"),
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
     "scale filled down": CLEAN.replace("true,,,", "true,0,1,"),
@@ -129,6 +131,8 @@ def test_values_are_read_as_written():
         pd.DataFrame,
         lambda rows: pd.DataFrame(rows).convert_dtypes(),
         lambda rows: pd.DataFrame(rows).set_index("case_id"),
+        lambda rows: pd.DataFrame(rows).set_index("case_id", drop=False),
+        lambda rows: [row | {"score": Decimal(row.get("score", "nan"))} for row in rows],
         lambda rows: pl.DataFrame(rows).cast({"criterion": pl.Categorical, "score": pl.Float32}),
     ],
 )

@@ -25,9 +25,9 @@ def oloproof_recognise(source: Source) -> bool:
     if header is None:
         if source.name.lower().endswith((".csv", ".tsv")):
             raise source.error(
-                "unknown format: found no header row with a case_id column. A scores file has "
-                "one row per case and criterion: case_id, criterion, and score or passed. "
-                "Reshape a wide table with melt or unpivot."
+                "unknown format: found no header row with a case_id column at the top. "
+                "A scores file has one row per case and criterion: case_id, criterion, and score "
+                "or passed. Reshape a wide table with melt or unpivot."
             )
         return False
     # Other columns make only a near miss, since a vendor's own CSV may have a case_id too.

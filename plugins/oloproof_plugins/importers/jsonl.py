@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from oloproof_core import MAX_ROWS, TOO_MANY_ROWS, Imported, ImportOptions, Source, hookimpl
+from oloproof_core import Imported, ImportOptions, Source, hookimpl
 
 _TEXT = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})*"|0|-?[1-9][0-9]{0,15}'
 _NUMBER = r"-?[0-9][0-9.eE+-]*"
@@ -19,6 +19,7 @@ _PLAIN: dict[str, tuple[type[pl.DataType], str]] = {
 }
 _PLAIN_PAIR = "|".join(f'"{key}": ?(?:null|{value})' for key, (_, value) in _PLAIN.items())
 _PLAIN_ROW = rf"^\{{(?:(?:{_PLAIN_PAIR})(?:, ?)?)+\}}\r?$"
+_KEY_TWICE = "^.*(?:" + "|".join(f'"{key}":.*"{key}":' for key in _PLAIN) + ")"
 
 _FLAT_FIRST_ROW = re.compile(
     r'\[?\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*?"\s*(?:case[_ -]id|criterion)\s*"\s*:', re.I
@@ -35,13 +36,15 @@ def oloproof_recognise(source: Source) -> bool:
 @hookimpl
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     if source.opening.startswith("["):
-        return Imported(source.json())
+        source.check_row_limit(b"},", other_rows=-1)  # No comma follows the last row.
+        return Imported(source.json(unique_keys=True))
+    source.check_row_limit(b"\n")
     if (frame := _read_if_plain(source)) is not None:
         return Imported(frame)
     lines = array("L")
 
     def rows() -> Iterator[Any]:
-        for number, row in source.json_lines():
+        for number, row in source.json_lines(unique_keys=True):
             lines.append(number)
             yield row
 
@@ -50,11 +53,14 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
 
 def _read_if_plain(source: Source) -> pl.DataFrame | None:
     """polars is quick, but drops unknown keys and coerces types, so it gets only plain rows."""
-    data = source.text().encode()
-    if data.count(b"\n") > MAX_ROWS:
-        raise source.error(TOO_MANY_ROWS)
+    with source.open() as file:
+        data = file.read()
+    if not data.isascii():
+        data = source.text().encode()
     try:
-        if not pl.read_lines(data).to_series().str.contains(_PLAIN_ROW).all():
+        line = pl.first().str
+        plain = line.contains(_PLAIN_ROW) & ~line.contains(_KEY_TWICE)
+        if not pl.scan_lines(data).select(plain.all()).collect().item():
             return None
         frame = pl.read_ndjson(data, schema={key: dtype for key, (dtype, _) in _PLAIN.items()})
     except pl.exceptions.PolarsError:

@@ -3,7 +3,9 @@
 import polars as pl
 
 from oloproof_core import (
+    MAX_FILE_BYTES,
     MAX_ROWS,
+    TOO_LARGE,
     TOO_MANY_ROWS,
     Imported,
     ImportOptions,
@@ -30,6 +32,19 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
                 raise source.error(fault)
             if scan.select(pl.len()).collect().item() > MAX_ROWS:
                 raise source.error(TOO_MANY_ROWS)
-            return Imported(scan.collect())
+            return Imported(_within_size_limit(source, scan))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise source.error("it is damaged or truncated Parquet. Export it again.") from None
+
+
+def _within_size_limit(source: Source, scan: pl.LazyFrame) -> pl.DataFrame:
+    """A small file can repeat a long text millions of times, which its footer does not show."""
+    texts = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
+    lengths = texts.cast(pl.String).str.len_bytes().cast(pl.Int64).sum()
+    batches, size = [scan.clear().collect()], 0
+    for batch in scan.collect_batches():
+        size += sum(column.item() for column in batch.select(lengths))
+        if size > MAX_FILE_BYTES:
+            raise source.error(f"decompressed, {TOO_LARGE}")
+        batches.append(batch)
+    return pl.concat(batches)
