@@ -1,0 +1,45 @@
+from html.parser import HTMLParser
+
+import polars as pl
+
+from oloproof_core import compare
+
+MARKUP = "<script>x</script>\"'><img src=x>&amp;{{7*7}}]]>"
+
+
+class Page(HTMLParser):
+    """A page's elements and text, as a parser that knows nothing of the templates sees them."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self._texts = [], []
+        self.feed(html)
+        self.text = " ".join(" ".join(self._texts).split())
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self._texts.append(data)
+
+    def find(self, tag, **wanted):
+        wanted = {key.rstrip("_"): value for key, value in wanted.items()}
+        return [a for name, a in self.elements if name == tag and wanted.items() <= a.items()]
+
+
+def verdicts(passed, criterion="ok", prefix="case-"):
+    ids = [f"{prefix}{index:03}" for index in range(len(passed))]
+    return pl.DataFrame({"case_id": ids, "criterion": criterion, "passed": passed})
+
+
+def moved(up=0, down=0, same=100, missing=0, **names):
+    """Two runs, between which so many cases start to pass, stop passing, stay, or are lost."""
+    before = [False] * up + [True] * (down + same + missing)
+    after = [True] * up + [False] * down + [True] * same + [None] * missing
+    return verdicts(before, **names), verdicts(after, **names)
+
+
+def reported(runs, *rules, names=(), **settings):
+    rules = [{"id": f"rule-{n}", "metric": "ok"} | rule for n, rule in enumerate(rules)]
+    policy = {"require_validated_evaluators": False, "rules": rules, **settings}
+    return compare(*runs, policy=policy if rules else None, judges=None, names=names)
