@@ -62,7 +62,8 @@ def test_the_policy_schema_agrees_with_the_loader(oloproof, install_rule, policy
     if valid:
         load_policy(policy)
     else:
-        pytest.raises(OloproofError, load_policy, policy)
+        with pytest.raises(OloproofError):
+            load_policy(policy)
 
 
 def test_real_reports_are_valid(oloproof, example):
