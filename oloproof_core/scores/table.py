@@ -77,7 +77,7 @@ def check_is_text(source: Source) -> None:
     for signature, what in _NOT_TEXT.items():
         if source.head.startswith(signature):
             raise source.error(f"it is {what}.")
-    if source.size < HEAD_BYTES and not source.head.removeprefix(codecs.BOM_UTF8).strip():
+    if source.size == len(source.head) and not source.head.removeprefix(codecs.BOM_UTF8).strip():
         raise source.error("it is empty, with no rows. Check that the evaluation ran.")
 
 

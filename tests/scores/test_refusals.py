@@ -173,3 +173,10 @@ def test_a_mutated_file_gives_a_verdict_or_a_refusal(oloproof, example, suffix):
         assert "raised" not in result.err, data
         assert result.code != 2 or "SECRET" not in result.err, data
     assert codes == {2, 3} or (suffix == "parquet" and codes == {2})
+
+
+def test_a_folder_that_holds_no_export(oloproof, folder):
+    (folder / "logs").mkdir()
+    result = oloproof("scores", "import", "logs")
+    assert result.code == 2
+    assert "logs: it is a folder" in result.err

@@ -18,7 +18,7 @@ _JSON = re.compile(r'\{\s*["}]|\[\s*[\[{\]]')
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
-    if _JSON.match(source.opening):
+    if source.path.is_dir() or _JSON.match(source.opening):
         return False
     check_is_text(source)
     header = find_header(source.opening)
