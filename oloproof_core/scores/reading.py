@@ -122,7 +122,7 @@ def _recognise(source: Source) -> registry.Plugin:
         f"{', '.join(registry.names('importer'))}."
     )
     if source.path.is_dir():
-        unknown = "it is a folder that no installed importer recognises. Name a file in it."
+        unknown = "it is a folder of unknown format. Name a scores file or an export in it."
     return registry.claimant(
         "importer",
         likely=PurePath(source.name).suffix.lower().removeprefix("."),
