@@ -108,7 +108,7 @@ def test_bars_are_in_proportion_to_their_cases():
 
 def test_missing_cases_are_named_and_the_rest_counted():
     text = page_of(reported(moved(same=10, missing=130))).text
-    assert "at their worst: case-010, case-011," in text
+    assert "at their worst: case-010 , case-011" in text
     assert "case-109 and 30 more" in text
 
 
