@@ -49,7 +49,7 @@ from .report import report_schema as report_schema
 from .report import reporter_for as reporter_for
 from .scores.columns import column_fault as column_fault
 from .scores.export import ExportRows as ExportRows
-from .scores.export import hashed_id as hashed_id
+from .scores.export_cases import hashed_id as hashed_id
 from .scores.imported import Imported as Imported
 from .scores.imported import ImportOptions as ImportOptions
 from .scores.reading import locate as locate

@@ -22,6 +22,7 @@ from oloproof_core.scene import Scene
 from oloproof_core.scores.imported import ImportOptions
 from oloproof_core.scores.reading import Scores, as_source, read_run
 from oloproof_core.scores.run import Run
+from oloproof_core.scores.source import Source
 from oloproof_core.storage import RunStore, StoreLike
 from oloproof_core.summary import summarise
 
@@ -54,15 +55,14 @@ def read_runs(
     for option, given in (("--name", names), ("--select", select)):
         if isinstance(given, str) or len(given) > len(inputs):
             raise OloproofError(f"give {option} at most once for each run, baseline first.")
-    first, last = as_source(inputs[0]), as_source(inputs[-1])
-    twice = len(inputs) == 2 and first and last and first.path.samefile(last.path)
-    if first and twice and len(set(select)) < 2:
-        raise first.error(
+    twice = _given_twice(inputs)
+    if twice and len(set(select)) < 2:
+        raise twice.error(
             "the same file is given twice. Give the baseline's and the candidate's, or pick two "
             "runs from it with --select."
         )
     options = options or ImportOptions()
-    return [
+    runs = [
         read_run(
             scores,
             importer=importer,
@@ -73,6 +73,16 @@ def read_runs(
         )
         for index, scores in enumerate(inputs)
     ]
+    if twice and runs[0].selected == runs[1].selected:
+        raise twice.error("both --select values pick the same run. Pick two, or give two files.")
+    return runs
+
+
+def _given_twice(inputs: Sequence[Scores]) -> Source | None:
+    first, last = as_source(inputs[0]), as_source(inputs[-1])
+    if len(inputs) == 2 and first and last and first.path.samefile(last.path):
+        return first
+    return None
 
 
 def compare(

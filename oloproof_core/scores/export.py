@@ -9,7 +9,6 @@ import polars as pl
 
 from oloproof_core.limits import MAX_ROWS, TOO_MANY_ROWS
 from oloproof_core.scores.export_cases import ExportCases, is_name
-from oloproof_core.scores.export_cases import hashed_id as hashed_id
 from oloproof_core.scores.export_criteria import ExportCriteria, Instrument
 from oloproof_core.scores.imported import Imported, ImportOptions
 from oloproof_core.scores.source import Source

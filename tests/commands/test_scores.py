@@ -5,7 +5,10 @@ import sys
 
 import pytest
 
+from exports.support import FILES
+
 PAIR = ("scores", "import", "before.csv", "after.csv")
+TWO_PROMPTS = FILES / "promptfoo/two_prompts.json"
 
 
 @pytest.mark.parametrize(
@@ -170,3 +173,12 @@ def test_names_stay_text(oloproof, folder):
         assert "\x1b" not in text
         assert "\n# Gate" not in text
         assert "Gate: ALLOW" in text
+
+
+@pytest.mark.parametrize(
+    ("file", "picks"), [("before.csv", ("a", "b")), (TWO_PROMPTS, ("2", "terse"))]
+)
+def test_two_selections_of_one_run_are_refused(oloproof, example, file, picks):
+    result = oloproof("scores", "import", file, "--select", picks[0], "--select", picks[1])
+    assert result.code == 2
+    assert "pick the same run" in result.err
