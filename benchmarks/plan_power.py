@@ -1,6 +1,10 @@
 """How often a fresh sample of the size that `plan` gives passes the rule. The aim is 80%."""
 
+import contextlib
+import tempfile
+import timeit
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +14,7 @@ import oloproof_core
 from cases_needed import SCENARIOS
 from interval_simulation import METHODS, SEED, Population, print_table
 from oloproof_core import Floats
+from timing import OLOPROOF, VERDICTS, cost
 
 _PILOT_UNITS = 2000
 
@@ -131,5 +136,21 @@ def print_power() -> None:
     print_table("Power at the planned size", ["truth", "rule", "planned", "passes"], rows)
 
 
+def print_cost_of_advice() -> None:
+    """At most what a policy adds to the example's comparison, since that includes the advice."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        cost([OLOPROOF, "init", "--example", "second-opinion", "."], runs=1)
+        files = "before.csv", "after.csv"
+        command = [OLOPROOF, "scores", "import", *files, "--policy", "release.yaml"]
+        whole = cost(command, runs=5, statuses=VERDICTS).seconds
+        compare = partial(oloproof_core.compare, *oloproof_core.read_runs(*files))
+        advised, plain = (
+            min(timeit.repeat(partial(compare, policy=policy), number=1, repeat=21))
+            for policy in ("release.yaml", None)
+        )
+    print(f"Deciding and advising take {(advised - plain) / whole:.1%} of the example's command.")
+
+
 if __name__ == "__main__":
     print_power()
+    print_cost_of_advice()

@@ -22,10 +22,11 @@ class HasId(Protocol):
 def labelling_commands(
     runs: Iterable[HasId], criterion: str, size: int = FIRST_SAMPLE
 ) -> list[str]:
-    ids, sheet = " ".join(dict.fromkeys(run.id for run in runs)), _unused_sheet(criterion)
+    ids = list(dict.fromkeys(run.id for run in runs))
+    sheet = _unused_sheet(ids, criterion, size)
     return [
-        f"oloproof labels export {ids} --criterion {shlex.quote(criterion)} --sample {size} "
-        f"--out {sheet}",
+        f"oloproof labels export {' '.join(ids)} --criterion {shlex.quote(criterion)} "
+        f"--sample {size} --out {sheet}",
         f"oloproof labels import {sheet} --by YOUR_NAME",
     ]
 
@@ -90,8 +91,12 @@ def _sample_size(run: Run, criterion: str, histories: Histories) -> int:
     return max((len(sample.cases) for sample in samples), default=0)
 
 
-def _unused_sheet(criterion: str) -> str:
-    """A name that `labels export` will accept, since it never overwrites."""
+def _unused_sheet(run_ids: Sequence[str], criterion: str, size: int) -> str:
+    """`labels export` never overwrites, and one report may suggest several sheets."""
     stem = "labels-" + re.sub(r"\W+", "-", criterion, flags=re.ASCII)[-40:].strip("-")
+    if len(run_ids) == 1:
+        stem += f"-{run_ids[0][:8]}"
+    if size != FIRST_SAMPLE:
+        stem += f"-{size}"
     names = (f"{stem}{f'-{number}' * (number > 1)}.csv" for number in count(1))
     return next(name for name in names if not os.path.lexists(name))

@@ -1,5 +1,6 @@
 """Every printed command must run as it stands."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -72,6 +73,15 @@ def test_a_rule_on_people_says_how_to_label(project, truth, limit, begun):
     project.follow(project.decide("run", rule=rule)["commands"], truth)
     decision = project.decide("run", rule=rule)
     assert (decision["support"], decision["missing"]) == (120 if begun else 60, 0)
+
+
+def test_the_sheets_that_one_report_suggests_have_different_names(project, truth):
+    project.add("after", flipped(truth, ["c001"]))
+    policy = project.policy(rules=[{"id": "rule", "metric": "ok", "min": 0.4, "basis": "people"}])
+    report = project.oloproof("scores", "compare", "run", "after", "--policy", policy, "--json")
+    found = json.loads(report.out)
+    project.follow(found["decisions"][0]["commands"] + found["judges"][0]["commands"], truth)
+    assert project.standing()["status"] == "validated"
 
 
 def test_a_score_rule_on_people_asks_for_scores(project):
