@@ -47,6 +47,8 @@ class Evidence:
     _method: Method
     _turned: bool
     _plain_mean: bool = False
+    _extreme: int | None = None
+    """Puts missing cases into the estimate too: 0 at their lowest, 1 at their highest."""
     _leniency: Leniency = Leniency()  # noqa: RUF009
     _asked: list[Interval] = field(default_factory=list)
 
@@ -76,6 +78,8 @@ class Evidence:
         else:
             self._asked.append(seen.interval(self._method, level or self.level))
             mean, (lower, upper, _) = seen.mean, self._asked[-1]
+        if self._extreme is not None:
+            mean = seen.tallies[self._extreme].mean
         lower, upper = lower - self._leniency.above, upper + self._leniency.below
         if self._turned:
             return Estimate(None if mean is None else 0.0 - mean, 0.0 - upper, 0.0 - lower)

@@ -25,6 +25,13 @@ class Review(NamedTuple):
 def undercut(scene: Scene, rule: Rule, evidence: Evidence) -> Review | None:
     """Each guard asks the rule again on other evidence, so it serves a plugin's rule too."""
     criterion, seen = evidence.criterion, evidence._observations
+    extremes = [replace(evidence, _extreme=end) for end in (0, 1) if evidence.missing]
+    if not all(_passes(scene, rule, extreme) for extreme in extremes):
+        return _review(
+            "missing_cases_change_outcome",
+            "It passes on the estimate, which leaves out missing cases that could change that. "
+            "Score them, or have the rule decide on the bounds.",
+        )
     if seen.clusters is not None and not _passes(scene, rule, replace(evidence, _plain_mean=True)):
         mean = Units.of(criterion, rule.compares).amount(seen.case_mean)
         return _review(

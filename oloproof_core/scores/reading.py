@@ -106,13 +106,15 @@ def _import(
     with plugin.blamed():
         plugin.expect(imported.name or "", str)
         plugin.expect(imported.tool or "", str)
+        place = plugin.guarded(imported.place, str)
         try:
-            frame = as_frame(imported.rows, source.name, imported.place)
+            frame = as_frame(imported.rows, source.name, place)
         except OloproofError as error:
             if plugin.info.package == registry.OWN_PACKAGE:
                 raise
             raise plugin.fault(f"could not read it: {str(error).removesuffix('.')}") from error
-    return Cells(frame, source.name, imported.place), imported
+        notes, by_code = tuple(imported.notes), frozenset(imported.deterministic)
+    return Cells(frame, source.name, place), replace(imported, notes=notes, deterministic=by_code)
 
 
 def _recognise(source: Source) -> registry.Plugin:

@@ -11,6 +11,7 @@ from oloproof_core.testing.verdicts import checking, require
 
 _Verdicts = Sequence[bool | None]
 
+_IGNORES_MISSING = "it passes, though the missing cases could change that. Decide on the bounds."
 _HALF = [True, False] * 100
 _CANDIDATES: dict[str, _Verdicts] = {
     "better": [True] * 200,
@@ -48,6 +49,8 @@ def check_rule(kind: str, /, **options: object) -> dict[str, Decision]:
             again = _decide(policy, _CANDIDATES[name])
             require(again == decision, f"{name}: asked twice, it answers differently.")
             _check_goal(name, decision)
+            by_estimate = decision.reason == "missing_cases_change_outcome"
+            require(not by_estimate, f"{name}: {_IGNORES_MISSING}")
             if decision.state == "PASS" and None in _CANDIDATES[name]:
                 _check_missing_cases(policy, name)
     return decisions
@@ -67,10 +70,7 @@ def _decide(policy: Policy, candidate: _Verdicts) -> Decision:
 def _check_missing_cases(policy: Policy, name: str) -> None:
     for unseen in (False, True):
         completed = [unseen if passed is None else passed for passed in _CANDIDATES[name]]
-        require(
-            _decide(policy, completed).state == "PASS",
-            f"{name}: it passes, though the missing cases could change that. Decide on the bounds.",
-        )
+        require(_decide(policy, completed).state == "PASS", f"{name}: {_IGNORES_MISSING}")
 
 
 def _check_goal(name: str, decision: Decision) -> None:

@@ -50,3 +50,9 @@ def test_missing_cases_are_at_their_worst_in_every_interval(install_rule, part, 
     install_rule(ON_THE_BOUND.replace("evidence", part))
     assert decide(GAIN).state == "PASS"
     assert decide(GAIN[:50] + unscored).state == "INSUFFICIENT_EVIDENCE"
+
+
+def test_a_rule_that_reads_only_the_estimate_cannot_pass_by_losing_cases(install_rule):
+    install_rule(ON_THE_BOUND.replace("lower", "estimate"))
+    assert decide(GAIN).state == "PASS"
+    assert decide(GAIN[:10] + [None] * 90).reason == "missing_cases_change_outcome"
