@@ -114,6 +114,7 @@ def _gain(trial: Trial, change: Any) -> Any:
 
 def _run(values: Floats, cluster_size: int) -> pl.DataFrame:
     units = np.repeat(np.arange(len(values)), cluster_size)
+    columns: dict[str, Any]
     if cluster_size > 1:
         passes = np.arange(len(units)) % cluster_size < values[units] * cluster_size
         columns = {"passed": passes, "cluster": units.astype(str)}

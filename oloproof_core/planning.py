@@ -13,7 +13,8 @@ from typing import Self
 
 import numpy as np
 
-from oloproof_core.intervals import Floats, Method, Tally
+from oloproof_core.arrays import Floats
+from oloproof_core.intervals import Method, Tally
 from oloproof_core.policy.rule import Goal
 
 DEFAULT_POWER = 0.8

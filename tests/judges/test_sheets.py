@@ -1,4 +1,3 @@
-import os
 import random
 import shutil
 import subprocess
@@ -143,15 +142,8 @@ def test_a_sheet_saved_by_a_european_spreadsheet_reads_the_same(project, filled)
     assert (imported["added"], imported["unchanged"]) == (0, 12)
 
 
-def through_libreoffice(sheet):
-    if not shutil.which("soffice"):
-        required = os.environ.get("OLOPROOF_REQUIRE_SERVICES") == "1"
-        (pytest.fail if required else pytest.skip)("LibreOffice's soffice is not installed")
-    office = [
-        "soffice",
-        f"-env:UserInstallation={Path('profile').resolve().as_uri()}",
-        "--headless",
-    ]
+def through_libreoffice(soffice, sheet):
+    office = [soffice, f"-env:UserInstallation={Path('profile').resolve().as_uri()}", "--headless"]
     # Commas, double quotes, UTF-8, US English, and the eager detection of dates and percentages.
     reading = "--infilter=CSV:44,34,76,1,,1033,false,true"
     saving = ["--convert-to", "csv:Text - txt - csv (StarCalc):44,34,76", "--outdir", "saved"]
@@ -159,12 +151,13 @@ def through_libreoffice(sheet):
     return Path("saved", sheet)
 
 
-@pytest.mark.parametrize("spreadsheet", [Path, through_libreoffice], ids=["untouched", "calc"])
-def test_awkward_ids_come_back_as_the_same_cases(project, spreadsheet):
+@pytest.mark.parametrize("calc", [False, True], ids=["untouched", "calc"])
+def test_awkward_ids_come_back_as_the_same_cases(project, need_program, calc):
     run = core.read_run(verdict_rows(dict.fromkeys(AWKWARD_IDS, True), "1-2"), name="run")
     core.RunStore().save(run)
     rows = [row | {"passed": "pass"} for row in project.export("run", criterion="1-2")]
-    saved = spreadsheet(write_rows("sheet.csv", rows))
+    sheet = write_rows("sheet.csv", rows)
+    saved = through_libreoffice(need_program("soffice"), sheet) if calc else sheet
     assert [row["case_id"] for row in read_rows(saved)] == [row["case_id"] for row in rows]
     imported = project.json("labels", "import", saved, "--by", "x")
     assert (imported["added"], imported["blank"]) == (len(AWKWARD_IDS), 0)

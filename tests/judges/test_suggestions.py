@@ -23,12 +23,13 @@ WALK = Path(__file__).parents[2] / "docs" / "judges.md"
 def test_a_reports_commands_validate_each_judge(project):
     truth = alternating()
     rows = verdict_rows(truth, "it's fine") + verdict_rows(truth, "-safe")
-    Path("labels-safe.csv").write_text("an earlier sheet")
     elsewhere = ("--store", "my store", "--judges", "my judges.jsonl")
-    report = project.ok("scores", "import", write_rows("run.csv", rows), *elsewhere)
-    project.follow(printed_commands(report.out), truth)
+    command = ("scores", "import", write_rows("run.csv", rows), *elsewhere)
+    earlier = Path(re.search(r"--out (\S+)", project.ok(*command).out)[1])
+    earlier.write_text("an earlier sheet")
+    project.follow(printed_commands(project.ok(*command).out), truth)
     assert {j["status"] for j in project.json("evaluators", "list", *elsewhere)} == {"validated"}
-    assert Path("labels-safe.csv").read_text() == "an earlier sheet"
+    assert earlier.read_text() == "an earlier sheet"
 
 
 def test_commands_lead_from_no_labels_through_a_failed_attempt(project, truth):
