@@ -80,9 +80,10 @@ def read_runs(
 
 def _given_twice(inputs: Sequence[Scores]) -> Source | None:
     first, last = as_source(inputs[0]), as_source(inputs[-1])
-    if len(inputs) == 2 and first and last and first.path.samefile(last.path):
-        return first
-    return None
+    if len(inputs) < 2 or not first or not last:
+        return None
+    on_disk = first.path.exists() and last.path.exists()
+    return first if first is last or (on_disk and first.path.samefile(last.path)) else None
 
 
 def compare(

@@ -33,19 +33,26 @@ _parse_with_unique_keys = json.JSONDecoder(object_pairs_hook=_without_repeats).d
 
 
 class Source:
-    """A file or folder. `name` is what messages call it, where that is not its path."""
+    """A file or folder. `name` is what messages call it, where that is not its path.
 
-    def __init__(self, path: str | os.PathLike[str], name: str | None = None) -> None:
-        self.path = Path(path)
+    With `content`, such as an upload, the path only lends its file name, and no disk is read.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], name: str | None = None, *, content: bytes | None = None
+    ) -> None:
+        # Nothing can exist under the null device, so no importer finds a real file or neighbour.
+        self.path = Path(path) if content is None else Path(os.devnull, Path(path).name)
         self.name = printable(name or os.fspath(path))
         if not os.fspath(path):
             raise OloproofError("a file name is empty. Is a variable unset?")
         try:
-            self.size = self.path.stat().st_size
-            # A pipe can be read only once, and recognising it is already a read.
-            self._piped = None if self.path.is_file() or self.path.is_dir() else self._drain()
+            if content is None and not (self.path.is_file() or self.path.is_dir()):
+                content = self._drain()  # A pipe can be read only once, and recognising it reads.
+            self.size = self.path.stat().st_size if content is None else len(content)
         except OSError as error:
             raise self._unreadable(error) from error
+        self._content = content
         if self.size > MAX_FILE_BYTES:
             raise self.error(TOO_LARGE)
 
@@ -60,7 +67,7 @@ class Source:
 
     def open(self) -> BinaryIO:
         try:
-            return self.path.open("rb") if self._piped is None else io.BytesIO(self._piped)
+            return self.path.open("rb") if self._content is None else io.BytesIO(self._content)
         except OSError as error:
             raise self._unreadable(error) from error
 
@@ -141,7 +148,6 @@ class Source:
         with self.path.open("rb") as file:
             while data.tell() <= MAX_FILE_BYTES and (chunk := file.read(_CHUNK_BYTES)):
                 data.write(chunk)
-        self.size = data.tell()
         return data.getvalue()
 
     def _unreadable(self, error: OSError) -> OloproofError:

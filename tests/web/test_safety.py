@@ -1,10 +1,12 @@
 import json
 import select
+import shutil
 from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
 
+from oloproof_core import read_run
 from reporters.support import MARKUP, Page
 from web.support import AS_BROWSER, BAD_FILE, EXPORTS, PAIR, TOKEN, scores, started
 
@@ -168,3 +170,21 @@ def test_a_broken_store_is_not_described_to_visitors(tmp_path):
         answer = server.upload(PAIR)
     assert answer.status_code == 503
     assert "runs.sqlite" not in answer.text
+
+
+@pytest.mark.parametrize("name", ["temporary", "../temporary/", "/", "n" * 3000 + ".csv"])
+def test_a_file_name_never_leads_to_the_servers_disk(server, name):
+    rows = b"case_id,criterion,passed\nuploaded,named,true\n"
+    answer = server.upload({"baseline": (name, rows)})
+    assert [metric["criterion"] for metric in answer.json()["metrics"]] == ["named"]
+
+
+def test_an_uploaded_export_is_read_as_the_file_alone_would_be(server, tmp_path):
+    samples = next((EXPORTS / "lm_eval" / "before").glob("samples_*.jsonl"))
+    for path in (
+        samples,
+        EXPORTS / "inspect" / "before.eval",
+        EXPORTS / "promptfoo" / "before.json",
+    ):
+        answer = server.upload({"baseline": (path.name, path.read_bytes())})
+        assert answer.json()["runs"][0]["id"] == read_run(shutil.copy(path, tmp_path)).id

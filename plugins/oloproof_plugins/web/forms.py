@@ -1,11 +1,8 @@
 """A submitted form: its choices as text, and its files for as long as the work takes."""
 
-import re
-import shutil
 from collections.abc import Awaitable, Callable, Collection
-from functools import wraps
-from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
+from functools import partial, wraps
+from pathlib import PureWindowsPath
 from typing import TypeAlias
 
 from starlette.concurrency import run_in_threadpool
@@ -21,12 +18,12 @@ TOO_LARGE = (
     "The upload is larger than the limit of 256 MiB. Shrink each export with "
     "`oloproof scores convert`, or use the command."
 )
-_LONGEST_FILE_NAME = 240
+_LONGEST_FILE_NAME = 255
 
 
 class Form:
-    def __init__(self, data: FormData, folder: Path) -> None:
-        self.data, self._folder = data, folder
+    def __init__(self, data: FormData) -> None:
+        self.data = data
 
     def check_fields(self, known: Collection[str]) -> None:
         """A misspelt `policy` must not come back as a report with nothing to block it."""
@@ -50,14 +47,9 @@ class Form:
             return None
         if not upload.filename and not upload.size:
             return None
-        # Importers read the name, such as the task in lm-eval's, so it is kept where it is safe.
+        # Importers read the name, such as the task in lm-eval's.
         name = PureWindowsPath(upload.filename or "").name.strip(". ") or field
-        safe = re.sub(r'[\x00-\x1f<>:"|?*]', "_", name)
-        path = self._folder / field / (safe if len(safe.encode()) <= _LONGEST_FILE_NAME else field)
-        path.parent.mkdir()
-        with path.open("xb") as copy:
-            shutil.copyfileobj(upload.file, copy)
-        return Source(path, name=name)
+        return Source(name[-_LONGEST_FILE_NAME:], content=upload.file.read())
 
 
 Endpoint: TypeAlias = Callable[[Request], Awaitable[Response]]
@@ -65,15 +57,12 @@ Handler: TypeAlias = Callable[[Request, Form], Response]
 
 
 def submitted(handler: Handler, *, heavy: bool = False) -> Endpoint:
-    """Runs a handler in a thread, and removes the uploads however it ends."""
+    """Runs a handler in a thread. Uploads wait in nameless files, which not even a kill leaves."""
 
     @wraps(handler)
     async def endpoint(request: Request) -> Response:
-        def handle() -> Response:
-            with TemporaryDirectory(prefix="oloproof-") as folder:
-                return handler(request, Form(data, Path(folder)))
-
         async with request.form(max_files=3, max_fields=32) as data:
+            handle = partial(handler, request, Form(data))
             return await (site_of(request).in_turn(handle) if heavy else run_in_threadpool(handle))
 
     return endpoint

@@ -1,8 +1,6 @@
 """A policy as text: uploaded, or made from the small form."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import yaml
@@ -43,10 +41,7 @@ class PolicyText(NamedTuple):
         return "policy.toml" if self.name.lower().endswith(".toml") else "policy.yaml"
 
     def load(self) -> Policy:
-        with TemporaryDirectory(prefix="oloproof-") as folder:
-            path = Path(folder, self.file_name)
-            path.write_bytes(self.text.encode())
-            return load_policy(Source(path, name=self.name or self.file_name))
+        return load_policy(Source(self.file_name, self.name, content=self.text.encode()))
 
 
 def from_choices(choices: Mapping[str, Any], criteria: Sequence[str] = ()) -> PolicyText:
