@@ -9,6 +9,7 @@ import compileall
 import contextlib
 import tempfile
 from pathlib import Path
+from sysconfig import get_path
 
 from tabulate import tabulate
 
@@ -34,8 +35,9 @@ def main() -> None:
         "exports": speed_targets.large_exports,
         "features": speed_features.every_feature,
     }
-    for package in (oloproof_core, oloproof_plugins):
-        compileall.compile_dir(package.__path__[0], quiet=1)
+    # Neither uv nor an editable install compiles bytecode. pip does, for the peers.
+    for folder in (*oloproof_core.__path__, *oloproof_plugins.__path__, get_path("purelib")):
+        compileall.compile_dir(folder, quiet=2, workers=0)
     for part in arguments.parts or PARTS:
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             with contextlib.redirect_stdout(None):

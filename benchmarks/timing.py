@@ -1,10 +1,8 @@
 """Runs the product as a whole process, and says what that cost."""
 
-import os
 import re
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +10,14 @@ from typing import NamedTuple
 
 OLOPROOF = Path(sys.executable).with_name("oloproof")
 VERDICTS = (0, 1, 3, 4)
+
+# A child inherits its parent's peak memory, so a small process starts what is measured.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -30,18 +36,11 @@ def cost(
     costs = []
     for _ in range(runs):
         before()
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in statuses:
-            raise SystemExit(f"Exit status {process.returncode} from {command}")
-        costs.append(
-            Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-        )
+        launcher = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
+        status, seconds, peak = map(float, subprocess.check_output(launcher).split())
+        if status not in statuses:
+            raise SystemExit(f"Exit status {status:.0f} from {command}")
+        costs.append(Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)))
     return min(costs)
 
 
