@@ -5,16 +5,24 @@ Needs Oloproof, `pip install braintrust` and BRAINTRUST_API_KEY.
 
 import argparse
 import json
-import logging
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
-from oloproof_core import OloproofError, hashed_id, quote, read_run, write_scores
+from oloproof_core import OloproofError, hashed_id
+from oloproof_plugins import hosted
 
 Span = Mapping[str, Any]
+
+BRAINTRUST = hosted.Service(
+    "Braintrust",
+    # The SDK reports every failed login as a bad key; the cause has the real status.
+    status=lambda e: getattr(e, "status_code", None) or getattr(e.__cause__, "status_code", None),
+    if_refused="Check BRAINTRUST_API_KEY.",
+    if_unreachable="Check the connection, BRAINTRUST_APP_URL and BRAINTRUST_ORG_NAME.",
+)
 
 
 def download(project: str, experiment: str) -> list[Span]:
@@ -74,84 +82,27 @@ def criteria(spans: list[Span]) -> set[str]:
     return scored | (failed - working)
 
 
-def rows(spans: list[Span], args: argparse.Namespace) -> Iterator[dict[str, object]]:
+def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
+    spans = download(args.project, args.experiment)
     roots = {span["root_span_id"]: span for span in spans if is_root(span)}
-    values: dict[tuple[str, str], list[float]] = defaultdict(list)
+    logged: dict[tuple[str, str], list[float]] = defaultdict(list)
     for span in spans:
         if (root := roots.get(span["root_span_id"])) is None:
             raise OloproofError("a trace has no root span. Let the experiment finish, then retry.")
         for name, value in logged_scores(span).items():
             if value is not None and not root.get("error"):
-                values[root["id"], name].append(value)
-    if not values:
-        raise OloproofError("the experiment has no scores. Check that its task and scorers ran.")
-    names, judges = criteria(spans), dict(args.judge_of)
-    for name in judges:
-        if name not in names:
-            raise OloproofError(f"--judge-of names {quote(name)}, which the experiment lacks.")
-
-    tries = Counter[str]()
-    for root in sorted(roots.values(), key=lambda root: (root["created"], root["id"])):
-        case = case_id(root)
-        tries[case] += 1
-        for name in sorted(names):
-            logged = values.get((root["id"], name))
-            yield {
-                "case_id": case,
-                "criterion": name,
-                "repeat": tries[case],
-                "score": fmean(logged) if logged else None,
-                "score_min": 0,
-                "score_max": 1,
-                "judge": judges.get(name, args.judge),
-            }
-
-
-def explain(error: BaseException) -> str:
-    """Why the download failed. An SDK's own message can quote a reply or part of the key."""
-    if isinstance(error, OloproofError):
-        return str(error)
-    if isinstance(error, ImportError):
-        return "the Braintrust SDK is missing or too old. Run: pip install -U braintrust"
-    # The SDK reports every failed login as a bad key; the cause has the real status.
-    status = getattr(error, "status_code", None) or getattr(error.__cause__, "status_code", None)
-    if status in (401, 403):
-        return f"Braintrust refused the key (HTTP {status}). Check BRAINTRUST_API_KEY."
-    if status == 429:
-        return "Braintrust's rate limit (HTTP 429) did not clear. Try again later."
-    return (
-        f"could not read from Braintrust ({f'HTTP {status}' if status else type(error).__name__}). "
-        "Check the connection, BRAINTRUST_APP_URL and BRAINTRUST_ORG_NAME, then try again."
-    )
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("project", metavar="PROJECT")
-    parser.add_argument("experiment", metavar="EXPERIMENT")
-    parser.add_argument("out", metavar="OUT", help="the scores file: .csv, .jsonl or .parquet")
-    parser.add_argument("--judge", metavar="MODEL", help="the model that judged every criterion")
-    parser.add_argument(
-        "--judge-of",
-        nargs=2,
-        metavar=("CRITERION", "MODEL"),
-        action="append",
-        default=[],
-        help="the model that judged one criterion",
-    )
-    args = parser.parse_args()
-    logging.disable()  # The SDK's log lines can quote replies.
-    try:
-        table = list(rows(download(args.project, args.experiment), args))
-        if all(row["repeat"] == 1 for row in table):
-            table = [row | {"repeat": None} for row in table]
-        write_scores(read_run(table, name="experiment"), args.out)
-    except Exception as error:
-        print(f"Error: {explain(error)}", file=sys.stderr)
-        return 2
-    print(f"Wrote {len(table):,} rows to {args.out}")
-    return 0
+                logged[root["id"], name].append(value)
+    means = {key: fmean(values) for key, values in logged.items()}
+    in_order = sorted(roots.values(), key=lambda root: (root["created"], root["id"]))
+    cases = {root["id"]: case_id(root) for root in in_order}
+    for name in hosted.wanted(args, criteria(spans)):
+        tries = [(case, means.get((root, name))) for root, case in cases.items()]
+        yield from hosted.criterion_rows(args, name, tries, scales=[(0, 1)])
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("project", metavar="PROJECT")
+    parser.add_argument("experiment", metavar="EXPERIMENT")
+    given = hosted.arguments(parser, scales=False)
+    sys.exit(hosted.save(rows(given), given.out, BRAINTRUST))

@@ -6,22 +6,30 @@ Needs Oloproof, `pip install langfuse`, LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_
 from __future__ import annotations
 
 import argparse
-import logging
 import os
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from oloproof_core import OloproofError, quote, read_run, write_scores
+from oloproof_core import OloproofError, quote
+from oloproof_plugins import hosted
 
 if TYPE_CHECKING:
     from langfuse.api import Experiment, ExperimentItem, LangfuseAPI, ScoreConfig, ScoreV3
 
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 TRACES_PER_REQUEST = 50  # Their ids go in the URL.
+
+LANGFUSE = hosted.Service(
+    "Langfuse",
+    status=lambda error: getattr(error, "status_code", None),
+    if_refused="Check LANGFUSE_PUBLIC_KEY, LANGFUSE_SECRET_KEY and LANGFUSE_BASE_URL.",
+    if_unreachable="Check the connection and LANGFUSE_BASE_URL; your own server must be v4+.",
+    newest_call="experiments",
+)
 
 
 def connect() -> LangfuseAPI:
@@ -116,7 +124,9 @@ def newest_scores(name: str, found: list[tuple[ExperimentItem, ScoreV3]]) -> dic
     best = min(ranks)
     kept = [pair for pair, rank in zip(found, ranks, strict=True) if rank == best]
     if len(kept) < len(found):
-        note(f"left out annotations or inner steps' scores that share the name {quote(name)}.")
+        hosted.note(
+            f"left out annotations or inner steps' scores that share the name {quote(name)}."
+        )
     newest = {item.id: score for item, score in kept}
     if len({(item.id, inner_step(item, score)) for item, score in kept}) > len(newest):
         raise OloproofError(f"{quote(name)} scores several steps of an item. Add --skip CRITERION.")
@@ -130,7 +140,7 @@ def number(score: ScoreV3, config: ScoreConfig | None) -> float | None:
     return next((category.value for category in categories if category.label == score.value), None)
 
 
-def configured_scale(config: ScoreConfig) -> tuple[float, float] | None:
+def configured_scale(config: ScoreConfig) -> hosted.Scale | None:
     if values := [category.value for category in config.categories or ()]:
         return min(values), max(values)
     if config.min_value is None or config.max_value is None:
@@ -138,91 +148,26 @@ def configured_scale(config: ScoreConfig) -> tuple[float, float] | None:
     return config.min_value, config.max_value
 
 
-def scale_columns(
-    name: str, values: list[float], configs: list[ScoreConfig], args: argparse.Namespace
-) -> dict[str, float]:
-    configured = {scale for config in configs if (scale := configured_scale(config))}
-    if len(configured) > 1 and name not in args.scale_of:
-        raise OloproofError(
-            f"{quote(name)} has score configs with different scales. "
-            "Add --scale-of CRITERION LOW HIGH, or --skip CRITERION."
-        )
-    if (scale := args.scale_of.get(name) or next(iter(configured), args.scale)) is None:
-        raise OloproofError(
-            f"{quote(name)} has no scale. Add --scale LOW HIGH or --scale-of CRITERION LOW HIGH; "
-            "or --pass-fail CRITERION if it is a verdict; or --skip CRITERION."
-        )
-    low, high = scale
-    if any(value < low or value > high for value in values):
-        raise OloproofError(
-            f"{quote(name)} has scores outside {low:g} to {high:g}. "
-            "Add --scale-of CRITERION LOW HIGH, or --skip CRITERION."
-        )
-    return {"score_min": low, "score_max": high}
-
-
-def rows(api: LangfuseAPI, args: argparse.Namespace) -> Iterator[dict[str, object]]:
+def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
+    api = connect()
     items = download_items(api, args.experiment, args.since)
-    by_name, judges = download_scores(api, items), dict(args.judge_of)
-    for name in [*args.scale_of, *args.pass_fail, *judges]:
-        if name not in by_name:
-            raise OloproofError(f"an option names {quote(name)}, which the experiment lacks.")
+    by_name = download_scores(api, items)
     read_config = cache(api.score_configs.get_by_id)
-
-    for name in sorted(by_name.keys() - set(args.skip)):
+    for name in hosted.wanted(args, by_name):
         scores = newest_scores(name, by_name[name])
         configs = {item: read_config(s.config_id) for item, s in scores.items() if s.config_id}
         numbers = {item: number(score, configs.get(item)) for item, score in scores.items()}
         if set(numbers.values()) == {None}:
-            note(f"left out {quote(name)}, which holds text or labels without values.")
+            hosted.note(f"left out {quote(name)}, which holds text or labels without values.")
             continue
         numbers |= {item.id: None for item in items if item.level == "ERROR"}
-        values = [value for value in numbers.values() if value is not None]
-        if name in args.pass_fail and not set(values) <= {0, 1}:
-            raise OloproofError(
-                f"--pass-fail names {quote(name)}, which has scores besides 0 and 1."
-            )
-        verdicts = name in args.pass_fail or (
-            name not in args.scale_of and all(s.data_type == "BOOLEAN" for s in scores.values())
+        yield from hosted.criterion_rows(
+            args,
+            name,
+            [(item.experiment_item_id, numbers.get(item.id)) for item in items],
+            verdicts=all(score.data_type == "BOOLEAN" for score in scores.values()),
+            scales={scale for config in configs.values() if (scale := configured_scale(config))},
         )
-        scale = {} if verdicts else scale_columns(name, values, list(configs.values()), args)
-        column, convert = ("passed", bool) if verdicts else ("score", float)
-        tries = Counter[str]()
-        for item in items:
-            tries[item.experiment_item_id] += 1
-            value = numbers.get(item.id)
-            yield {
-                "case_id": item.experiment_item_id,
-                "criterion": name,
-                "repeat": tries[item.experiment_item_id],
-                column: None if value is None else convert(value),
-                **scale,
-                "judge": judges.get(name, args.judge),
-            }
-
-
-def note(message: str) -> None:
-    print(f"Note: {message}", file=sys.stderr)
-
-
-def explain(error: BaseException) -> str:
-    """Why the download failed. An SDK's own message can quote a reply."""
-    if isinstance(error, OloproofError):
-        return str(error)
-    if isinstance(error, ImportError) or getattr(error, "name", None) == "experiments":
-        return "the Langfuse SDK is missing or too old. Run: pip install -U langfuse"
-    status = getattr(error, "status_code", None)
-    if status in (401, 403):
-        return (
-            f"Langfuse refused the keys (HTTP {status}). "
-            "Check LANGFUSE_PUBLIC_KEY, LANGFUSE_SECRET_KEY and LANGFUSE_BASE_URL."
-        )
-    if status == 429:
-        return "Langfuse's rate limit (HTTP 429) did not clear. Try again later."
-    return (
-        f"could not read from Langfuse ({f'HTTP {status}' if status else type(error).__name__}). "
-        "Check the connection and LANGFUSE_BASE_URL; a self-hosted server must be v4 or later."
-    )
 
 
 def iso_date(text: str) -> datetime:
@@ -230,50 +175,11 @@ def iso_date(text: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def arguments() -> argparse.Namespace:
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", metavar="EXPERIMENT", help="its run name or id")
     parser.add_argument(
         "since", metavar="SINCE", type=iso_date, help="a date before it began, such as 2026-01-31"
     )
-    parser.add_argument("out", metavar="OUT", help="the scores file: .csv, .jsonl or .parquet")
-    parser.add_argument(
-        "--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="where no config gives one"
-    )
-    parser.add_argument("--judge", metavar="MODEL", help="the model that judged every criterion")
-    for flag, values, purpose in [
-        ("--scale-of", ("CRITERION", "LOW", "HIGH"), "one criterion's scale"),
-        ("--judge-of", ("CRITERION", "MODEL"), "the model that judged one criterion"),
-    ]:
-        parser.add_argument(
-            flag, nargs=len(values), metavar=values, action="append", default=[], help=purpose
-        )
-    for flag, purpose in [("--pass-fail", "read 1 and 0 as verdicts"), ("--skip", "leave out")]:
-        parser.add_argument(flag, metavar="CRITERION", action="append", default=[], help=purpose)
-    args = parser.parse_args()
-    try:
-        args.scale_of = {name: (float(low), float(high)) for name, low, high in args.scale_of}
-    except ValueError:
-        parser.error("--scale-of takes a name and two numbers")
-    return args
-
-
-def main() -> int:
-    args = arguments()
-    logging.disable()  # The SDK's log lines can quote replies.
-    try:
-        table = list(rows(connect(), args))
-        if all(row.get("score", row.get("passed")) is None for row in table):
-            raise OloproofError("the experiment has no scores. Check that its evaluators ran.")
-        if all(row["repeat"] == 1 for row in table):
-            table = [row | {"repeat": None} for row in table]
-        write_scores(read_run(table, name="experiment"), args.out)
-    except Exception as error:
-        print(f"Error: {explain(error)}", file=sys.stderr)
-        return 2
-    print(f"Wrote {len(table):,} rows to {args.out}")
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    given = hosted.arguments(parser)
+    sys.exit(hosted.save(rows(given), given.out, LANGFUSE))

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import argparse
 import asyncio
-import logging
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from oloproof_core import OloproofError, quote, read_run, write_scores
+from oloproof_core import OloproofError, quote
+from oloproof_plugins import hosted
 
 if TYPE_CHECKING:
     from langsmith import Client
@@ -24,6 +24,16 @@ if TYPE_CHECKING:
 WINDOW = timedelta(days=400)  # A query covers one day unless told otherwise, and 401 at most.
 BACKDATED = timedelta(days=30)  # Uploaded runs can be older than their experiment.
 RUNS_PER_REQUEST = 50  # Their ids go in the URL.
+
+LANGSMITH = hosted.Service(
+    "LangSmith",
+    status=lambda e: getattr(
+        getattr(e, "response", getattr(e.__context__, "response", None)), "status_code", None
+    ),
+    if_refused="Check LANGSMITH_API_KEY, LANGSMITH_ENDPOINT and LANGSMITH_WORKSPACE_ID.",
+    if_unreachable="Check the connection and LANGSMITH_ENDPOINT; your own server must be 0.16+.",
+    newest_call="runs",
+)
 
 
 def connect() -> Client:
@@ -106,150 +116,58 @@ def newest_scores(key: str, entries: list[Feedback]) -> dict[str, float | None] 
     """Each run's score, or None if this key holds labels or text."""
     automatic = [e for e in entries if not e.feedback_source or e.feedback_source.type != "app"]
     if 0 < len(automatic) < len(entries):
-        note(f"left out people's annotations of {quote(key)}, which an evaluator also scored.")
+        hosted.note(
+            f"left out people's annotations of {quote(key)}, which an evaluator also scored."
+        )
         entries = automatic
     if all(entry.score is None for entry in entries) and (
         any(entry.value is not None for entry in entries) or not any(map(errored, entries))
     ):
-        note(f"left out {quote(key)}, which has no scores.")
+        hosted.note(f"left out {quote(key)}, which has no scores.")
         return None
     return {str(entry.run_id): None if errored(entry) else entry.score for entry in entries}
 
 
-def scale_columns(
-    key: str, values: list[float], config: FeedbackConfigSchema | None, args: argparse.Namespace
-) -> dict[str, float]:
-    """Empty for a pass/fail criterion."""
-    if key in args.pass_fail:
-        if not set(values) <= {0, 1}:
-            raise OloproofError(
-                f"--pass-fail names {quote(key)}, which has scores besides 0 and 1."
-            )
-        return {}
-    if key not in args.scale_of and values and all(isinstance(value, bool) for value in values):
-        return {}
+def configured_scales(config: FeedbackConfigSchema | None) -> list[hosted.Scale]:
     limits: Any = config.feedback_config if config else {}
     if categories := [category["value"] for category in limits.get("categories") or ()]:
-        limits = {"min": min(categories), "max": max(categories)}
-    configured = (limits.get("min"), limits.get("max"))
-    scale = args.scale_of.get(key) or (args.scale if None in configured else configured)
-    if scale is None:
-        raise OloproofError(
-            f"{quote(key)} has no scale. Add --scale LOW HIGH or --scale-of CRITERION LOW HIGH; "
-            "or --pass-fail CRITERION if it is a verdict; or --skip CRITERION."
-        )
-    low, high = scale
-    if any(value < low or value > high for value in values):
-        raise OloproofError(
-            f"{quote(key)} has scores outside {low:g} to {high:g}. "
-            "Add --scale-of CRITERION LOW HIGH, or --skip CRITERION."
-        )
-    return {"score_min": low, "score_max": high}
+        return [(min(categories), max(categories))]
+    scale = (limits.get("min"), limits.get("max"))
+    return [] if None in scale else [scale]
 
 
-def rows(client: Client, args: argparse.Namespace) -> Iterator[dict[str, object]]:
+def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
+    client = connect()
     runs = asyncio.run(root_runs(client, find_experiment(client, args.experiment)))
-    feedback, judges = feedback_by_key(client, runs), dict(args.judge_of)
+    feedback = feedback_by_key(client, runs)
     configs = {config.feedback_key: config for config in client.list_feedback_configs()}
-    for key in [*args.scale_of, *args.pass_fail, *judges]:
-        if key not in feedback:
-            raise OloproofError(f"an option names {quote(key)}, which the experiment lacks.")
     if unlinked := sum(run.reference_example_id is None for run in runs):
-        note(f"{unlinked:,} of the runs name no example; each is an unscored case of its own.")
+        hosted.note(
+            f"{unlinked:,} of the runs name no example; each is an unscored case of its own."
+        )
     # Evaluators also grade a target that crashed, usually as 0.
     finished = [str(run.id) for run in runs if run.status == "SUCCESS" and run.reference_example_id]
     if not finished:
         raise OloproofError("the experiment has no scores: none of its runs succeeded.")
 
-    for key in sorted(feedback.keys() - set(args.skip)):
+    cases = {str(run.id): run.reference_example_id or f"run-{run.id}" for run in runs}
+    for key in hosted.wanted(args, feedback):
         if (newest := newest_scores(key, feedback[key])) is None:
             continue
         scores = {run: score for run in finished if (score := newest.get(run)) is not None}
         config = configs.get(key)
-        scale = scale_columns(key, list(scores.values()), config, args)
-        column, convert = ("score", float) if scale else ("passed", bool)
-        tries = Counter[str]()
-        for run in runs:
-            case = run.reference_example_id or f"run-{run.id}"
-            tries[case] += 1
-            score = scores.get(str(run.id))
-            yield {
-                "case_id": case,
-                "criterion": key,
-                "repeat": tries[case],
-                column: None if score is None else convert(score),
-                **scale,
-                "judge": judges.get(key, args.judge),
-                "better": "lower" if config and config.is_lower_score_better else None,
-            }
-
-
-def note(message: str) -> None:
-    print(f"Note: {message}", file=sys.stderr)
-
-
-def explain(error: BaseException) -> str:
-    """Why the download failed. An SDK's own message can quote a reply or part of the key."""
-    if isinstance(error, OloproofError):
-        return str(error)
-    if isinstance(error, ImportError) or getattr(error, "name", None) == "runs":
-        return "the LangSmith SDK is missing or too old. Run: pip install -U langsmith"
-    response = getattr(error, "response", getattr(error.__context__, "response", None))
-    status = getattr(response, "status_code", None)
-    if status in (401, 403):
-        return (
-            f"LangSmith refused the request (HTTP {status}). "
-            "Check LANGSMITH_API_KEY, LANGSMITH_ENDPOINT and LANGSMITH_WORKSPACE_ID."
+        yield from hosted.criterion_rows(
+            args,
+            key,
+            [(case, scores.get(run)) for run, case in cases.items()],
+            verdicts=set(map(type, scores.values())) == {bool},
+            scales=configured_scales(config),
+            better="lower" if config and config.is_lower_score_better else None,
         )
-    if status == 429:
-        return "LangSmith's rate limit (HTTP 429) did not clear. Try again later."
-    return (
-        f"could not read from LangSmith ({f'HTTP {status}' if status else type(error).__name__}). "
-        "Check the connection and LANGSMITH_ENDPOINT; a self-hosted server must be 0.16 or later."
-    )
-
-
-def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("experiment", metavar="EXPERIMENT")
-    parser.add_argument("out", metavar="OUT", help="the scores file: .csv, .jsonl or .parquet")
-    parser.add_argument(
-        "--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="where no config gives one"
-    )
-    parser.add_argument("--judge", metavar="MODEL", help="the model that judged every criterion")
-    for flag, values, purpose in [
-        ("--scale-of", ("CRITERION", "LOW", "HIGH"), "one criterion's scale"),
-        ("--judge-of", ("CRITERION", "MODEL"), "the model that judged one criterion"),
-    ]:
-        parser.add_argument(
-            flag, nargs=len(values), metavar=values, action="append", default=[], help=purpose
-        )
-    for flag, purpose in [("--pass-fail", "read 1 and 0 as verdicts"), ("--skip", "leave out")]:
-        parser.add_argument(flag, metavar="CRITERION", action="append", default=[], help=purpose)
-    args = parser.parse_args()
-    try:
-        args.scale_of = {name: (float(low), float(high)) for name, low, high in args.scale_of}
-    except ValueError:
-        parser.error("--scale-of takes a name and two numbers")
-    return args
-
-
-def main() -> int:
-    args = arguments()
-    logging.disable()  # The SDK's log lines can quote replies.
-    try:
-        table = list(rows(connect(), args))
-        if all(row.get("score", row.get("passed")) is None for row in table):
-            raise OloproofError("the experiment has no scores. Check that its evaluators ran.")
-        if all(row["repeat"] == 1 for row in table):
-            table = [row | {"repeat": None} for row in table]
-        write_scores(read_run(table, name="experiment"), args.out)
-    except Exception as error:
-        print(f"Error: {explain(error)}", file=sys.stderr)
-        return 2
-    print(f"Wrote {len(table):,} rows to {args.out}")
-    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("experiment", metavar="EXPERIMENT")
+    given = hosted.arguments(parser)
+    sys.exit(hosted.save(rows(given), given.out, LANGSMITH))
