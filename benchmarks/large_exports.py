@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from timing import OLOPROOF, Cost, cost
+from timing import OLOPROOF, Cost, cost, in_turns
 
 SAMPLES = Path(__file__).parents[1] / "tests" / "exports" / "files"
 TEXT_LENGTH = 200
@@ -111,10 +111,13 @@ def _write_json(path: Path, document: object, records: Iterator[str]) -> Path:
     return path
 
 
-def beside_json_load(path: Path) -> tuple[Cost, Cost]:
+def beside_json_load(path: Path) -> list[Cost]:
     """The cost of `oloproof scores import` into a new store, and of only parsing the file."""
     store = path.with_name("runs.db")
     parse = _JSON_LOAD_LINES if path.suffix == ".jsonl" else _JSON_LOAD
     command = [OLOPROOF, "scores", "import", path, "--store", store]
-    ours = cost(command, before=lambda: store.unlink(missing_ok=True))
-    return ours, cost([sys.executable, "-c", parse, path])
+    return in_turns(
+        lambda: cost(command, runs=1, before=lambda: store.unlink(missing_ok=True)),
+        lambda: cost([sys.executable, "-c", parse, path], runs=1),
+        rounds=3,
+    )

@@ -4,7 +4,6 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,9 +14,17 @@ import polars as pl
 import oloproof_core as core
 from inputs import write_pair
 from large_exports import WRITERS
-from speed_targets import EXAMPLE, gate
-from timing import OLOPROOF, VERDICTS, cost, serving
+from speed_targets import EXAMPLE
+from timing import OLOPROOF, VERDICTS, cost, in_turns, serving
+from web_load import connect, upload
 
+EXAMPLE_COMMAND = partial(
+    cost,
+    [OLOPROOF, "scores", "import", *EXAMPLE, "--policy", "release.yaml", "--store", "example.db"],
+    runs=1,
+    statuses=VERDICTS,
+)
+"""The unit of every figure, timed again beside each feature."""
 SIZES = {150: 60, 100_000: 2000}
 """Cases, and how many of them are labelled."""
 EXPORT_BYTES_A_CASE = 500
@@ -45,19 +52,18 @@ class Feature(NamedTuple):
 
 
 def every_feature() -> Iterator[Sequence[str]]:
-    example = gate(EXAMPLE).seconds
     columns = [f"{way}, {cases:,}" for cases in SIZES for way in ("Command", "Python", "Web")]
-    yield f"Feature (the example's command, {example:.2f} s, is 1)", *columns
+    yield "Feature", *columns
     rows: dict[str, list[str]] = {}
-    with serving() as url, httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+    with serving() as url, connect(url) as client:
         for cases, labels in SIZES.items():
             for feature in _features(client, cases, labels):
-                command = cost(
-                    [OLOPROOF, *feature.command], statuses=VERDICTS, before=feature.before
-                )
+                line = [OLOPROOF, *feature.command]
+                measure = partial(cost, line, runs=1, statuses=VERDICTS, before=feature.before)
+                command, example = in_turns(measure, EXAMPLE_COMMAND, rounds=3)
                 seconds = [command.seconds, _quickest(feature.python, feature.before)]
                 seconds += [_quickest(feature.web, feature.before)] if feature.web else []
-                cells = [f"{taken / example:.2f}" for taken in seconds] + ["-"]
+                cells = [f"{taken / example.seconds:.2f}" for taken in seconds] + ["-"]
                 rows.setdefault(feature.name, []).extend(cells[:3])
     yield from ([name, *cells] for name, cells in rows.items())
 
@@ -74,16 +80,6 @@ def _quickest(work: Callable[[], object], before: Callable[[], object]) -> float
     return min(times)
 
 
-def _upload(client: httpx.Client, files: Sequence[Path], policy: Path | None) -> httpx.Response:
-    parts = dict(zip(("baseline", "candidate"), files, strict=False)) | (
-        {"policy": policy} if policy else {}
-    )
-    with ExitStack() as stack:
-        return client.post(
-            "/reports", files={k: stack.enter_context(p.open("rb")) for k, p in parts.items()}
-        )
-
-
 def _policy(name: str, rule: dict[str, object], **settings: object) -> Path:
     path = Path(f"{name}.yaml")
     path.write_text(json.dumps({"rules": [{"id": "r", "metric": "m1", **rule}], **settings}))
@@ -96,7 +92,7 @@ def _features(client: httpx.Client, cases: int, labels: int) -> Iterator[Feature
             name,
             ["scores", "import", *files, *(["--policy", policy] if policy else [])],
             lambda: core.compare(*files, policy=policy),
-            lambda: _upload(client, files, policy),
+            lambda: upload(client, [*files, policy] if policy else files),
         )
 
     pair = write_pair(Path(), cases)
@@ -114,12 +110,12 @@ def _features(client: httpx.Client, cases: int, labels: int) -> Iterator[Feature
         yield gated(f"interval {method}", pair, policy)
 
     policy = Path("superiority.yaml")
-    link = _upload(client, pair, policy).headers["Content-Location"]
+    link = upload(client, [*pair, policy]).headers["Content-Location"]
     for reporter in ("text", *DOWNLOADS):
         yield Feature(
             f"reporter {reporter}",
             ["scores", "import", *pair, "--policy", policy, "--summary", reporter],
-            lambda reporter=reporter: core.compare(*pair, policy=policy).render(reporter),  # type: ignore[misc]
+            lambda reporter=reporter: core.compare(*pair, policy=policy).render(reporter),
             partial(client.get, f"{link}/{DOWNLOADS[reporter]}") if reporter in DOWNLOADS else None,
         )
     stores = {
@@ -145,7 +141,7 @@ def _labelling(client: httpx.Client, scores: Path, labels: int) -> Iterator[Feat
         "labels export",
         ["labels", "export", run.id, "--criterion", "m1", "--sample", labels, "--out", sheet],
         lambda: core.LabelSample(run.id, "m1", labels).write(sheet),
-        lambda: client.get("/label/cases", params=sitting),  # type: ignore[arg-type]
+        lambda: client.get("/label/cases", params=sitting),
         before=lambda: sheet.unlink(missing_ok=True),
     )
     core.LabelSample(run.id, "m1", labels).write(sheet)

@@ -3,29 +3,35 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-
-from unused_plugins import install_unused_plugins
 
 import oloproof_core as core
 from inputs import scores_frame, write_pair
 from large_exports import WRITERS, beside_json_load
 from peers import BARE_POLARS, PEERS
-from timing import OLOPROOF, VERDICTS, Cost, cost
+from timing import OLOPROOF, VERDICTS, Cost, cost, in_turns
+from unused_plugins import install_unused_plugins
 
 Row = Sequence[str]
+Measure = Callable[[], Cost]
 
 EXAMPLE = ["before.csv", "after.csv"]
 _DEPENDENCIES = "import click, numpy, pluggy, polars, pydantic.main, stevedore, tabulate, yaml"
 
 
-def gate(files: Sequence[object], policy: object = "release.yaml", runs: int = 7) -> Cost:
+def once(*command: object) -> Measure:
+    return partial(cost, command, runs=1)
+
+
+def gate(files: Sequence[object], policy: object = "release.yaml", path: str = "") -> Measure:
     """Read, check, store, compare and gate, with an empty store each time."""
-    return cost(
-        [OLOPROOF, "scores", "import", *files, "--policy", policy],
-        runs=runs,
+    return partial(
+        cost,
+        ["env", f"PYTHONPATH={path}", OLOPROOF, "scores", "import", *files, "--policy", policy],
+        runs=1,
         statuses=VERDICTS,
         before=lambda: shutil.rmtree(".oloproof", ignore_errors=True),
     )
@@ -51,57 +57,53 @@ def against_peers(python: Path) -> Iterator[Row]:
     yield "Cases, 2 criteria", "Oloproof", *PEERS, "Time against evalstats (target 0.5)"
     for cases in (150, 15_000):
         files = write_pair(Path(), cases)
-        ours = gate(files, superiority())
-        theirs = [cost([python, "-c", script, *files]) for script in PEERS.values()]
+        peers = (once(python, "-c", script, *files) for script in PEERS.values())
+        ours, *theirs = in_turns(gate(files, superiority()), *peers, rounds=7)
         yield f"{cases:,}", *map(_shown, (ours, *theirs)), _ratio(ours, theirs[0])
 
 
 def at_scale() -> Iterator[Row]:
-    def row(work: str, ours: Cost, what: str, other: Cost, target: str) -> Row:
-        return work, _shown(ours), what, _ratio(ours, other, memory="memory" in target), target
+    def row(
+        work: str, ours: Measure, what: str, other: Measure, target: str, rounds: int = 3
+    ) -> Row:
+        costs = in_turns(ours, other, rounds=rounds)
+        return work, _shown(costs[0]), what, _ratio(*costs, memory="memory" in target), target
+
+    def pair(*shape: int, **more: int) -> Measure:
+        return gate(write_pair(Path(), *shape, **more), superiority())
 
     yield "Work", "Cost", "Against", "Ratio", "Target"
-    example, policy = gate(EXAMPLE, runs=15), superiority()
-    imports = cost([sys.executable, "-c", _DEPENDENCIES], runs=15)
-    yield row("The example", example, "importing its dependencies", imports, "1.5")
-    yield row("`--help`", cost([OLOPROOF, "--help"], runs=15), "the example", example, "0.33")
+    example, imports = gate(EXAMPLE), once(sys.executable, "-c", _DEPENDENCIES)
+    yield row("The example", example, "importing its dependencies", imports, "1.5", 15)
+    yield row("`--help`", once(OLOPROOF, "--help"), "the example", example, "0.33", 15)
     install_unused_plugins(Path("unused").resolve(), 50)
-    command = [OLOPROOF, "scores", "import", *EXAMPLE, "--policy", "release.yaml"]
-    plain, crowded = (
-        cost(["env", f"PYTHONPATH={path}", *command], runs=15, statuses=VERDICTS)
-        for path in ("recipes", "unused")
-    )
-    yield row("50 unused plugins", crowded, "none", plain, "1.1")
-    wide = gate(write_pair(Path(), 200, 1000), policy, runs=3)
+    yield row("50 unused plugins", gate(EXAMPLE, path="unused"), "none", example, "1.1", 15)
+    wide = pair(200, 1000)
     yield row("1,000 criteria of 200 cases", wide, "the example", example, "10")
 
     files = write_pair(Path(), 2_500_000)
-    long = gate(files, policy, runs=3)
+    long, bare = gate(files, superiority()), once(sys.executable, "-c", BARE_POLARS, *files)
+    yield row("5 million rows a file", long, "bare polars", bare, "4; under 4 GiB")
     stored = Path(".oloproof/store.sqlite").stat().st_size
     size = sum(file.stat().st_size for file in files)
-    bare = cost([sys.executable, "-c", BARE_POLARS, *files])
-    yield row("5 million rows a file", long, "bare polars", bare, "4; under 4 GiB")
     yield "Their store", f"{stored / 2**20:.0f} MiB", "the CSV files", f"{stored / size:.2f}", "1"
 
     tenfold = "10, and memory"
-    tenth = gate(write_pair(Path(), 250_000), policy, runs=3)
-    yield row("2.5 million cases", long, "250,000", tenth, tenfold)
-    yield row("1,000 criteria", wide, "100", gate(write_pair(Path(), 200, 100), policy, 3), tenfold)
-    many, few = (
-        gate(write_pair(Path(), 200_000, clusters=n), policy, 3) for n in (100_000, 10_000)
-    )
+    yield row("2.5 million cases", long, "250,000", pair(250_000), tenfold)
+    yield row("1,000 criteria", wide, "100", pair(200, 100), tenfold)
+    many, few = (pair(200_000, clusters=count) for count in (100_000, 10_000))
     yield row("100,000 clusters", many, "10,000", few, tenfold)
-    many, few = (gate(write_pair(Path(), 150), superiority(n), runs=3) for n in (1000, 100))
+    many, few = (gate(write_pair(Path(), 150), superiority(count)) for count in (1000, 100))
     yield row("1,000 undecided rules", many, "100", few, tenfold)
     many, few = map(_among_stored_runs, (2000, 200))
     yield row("`scores compare` among 2,000 runs", many, "200", few, tenfold)
 
 
-def _among_stored_runs(count: int) -> Cost:
+def _among_stored_runs(count: int) -> Measure:
     store = f"stored-{count}.db"
     runs = (core.read_run(scores_frame(150, 2, 0, seed)) for seed in range(count))
     core.RunStore(store).save(*(replace(run, name=f"r{n}") for n, run in enumerate(runs)))
-    return cost([OLOPROOF, "scores", "compare", "r0", "r1", "--store", store])
+    return once(OLOPROOF, "scores", "compare", "r0", "r1", "--store", store)
 
 
 def large_exports() -> Iterator[Row]:

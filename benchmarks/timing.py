@@ -44,6 +44,12 @@ def cost(
     return min(costs)
 
 
+def in_turns(*measures: Callable[[], Cost], rounds: int) -> list[Cost]:
+    """The quickest of each, taken in turns so that a machine's slow spells reach all alike."""
+    taken = [[measure() for measure in measures] for _ in range(rounds)]
+    return [min(costs) for costs in zip(*taken, strict=True)]
+
+
 @contextmanager
 def serving(*arguments: object) -> Iterator[str]:
     """The address of an `oloproof serve` started in the working directory."""
