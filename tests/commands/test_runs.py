@@ -113,3 +113,8 @@ def test_a_store_of_format_version_1_opens_whole(oloproof, folder):
         (["simulated-judge (v1)"], "unchecked"),
         ([], "deterministic"),
     ]
+
+
+def test_a_copy_from_a_mistyped_store_is_no_success(oloproof, stored):
+    result = oloproof("runs", "copy", "--store", "typo", "--to", "other")
+    assert (result.code, "no runs to copy" in result.err) == (2, True)

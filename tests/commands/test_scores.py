@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from exports.support import FILES
+from oloproof_core import read_run
 
 PAIR = ("scores", "import", "before.csv", "after.csv")
 TWO_PROMPTS = FILES / "promptfoo/two_prompts.json"
@@ -182,3 +183,27 @@ def test_two_selections_of_one_run_are_refused(oloproof, example, file, picks):
     result = oloproof("scores", "import", file, "--select", picks[0], "--select", picks[1])
     assert result.code == 2
     assert "pick the same run" in result.err
+
+
+@pytest.mark.parametrize("precious", ["deepeval/after.json", "promptfoo/after.jsonl"])
+def test_convert_given_two_exports_keeps_the_second(oloproof, folder, precious):
+    out = folder / (FILES / precious).name
+    out.write_bytes(content := (FILES / precious).read_bytes())
+    result = oloproof("scores", "convert", FILES / "deepeval/before.json", out)
+    assert (result.code, out.read_bytes()) == (2, content)
+    assert "not a scores file" in result.err
+
+
+@pytest.mark.parametrize("out", ["b.csv", "b.json", "b.jsonl", "b.parquet"])
+def test_convert_updates_an_earlier_baseline(oloproof, folder, out):
+    for export in (FILES / "deepeval/before.json", FILES / "deepeval/after.json"):
+        assert oloproof("scores", "convert", export, out).code == 0
+        assert read_run(out).id == read_run(export).id
+
+
+@pytest.mark.parametrize(("export", "hashed"), [("unnamed_before", True), ("before", False)])
+def test_a_sheet_of_hashed_ids_says_how_to_find_them(oloproof, folder, export, hashed):
+    oloproof("scores", "import", FILES / f"deepeval/{export}.json")
+    sample = ("--criterion", "bias_passed", "--sample", "5", "--out", "sheet.csv")
+    result = oloproof("labels", "export", export, *sample)
+    assert (result.code, "scores locate" in result.out) == (0, hashed)

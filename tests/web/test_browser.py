@@ -3,7 +3,7 @@ import csv
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from web.support import BAD_FILE, EXAMPLE, GATED, PAIR, TOKEN, started
+from web.support import BAD_FILE, EXAMPLE, EXPORTS, GATED, PAIR, TOKEN, started
 
 OFFLINE = [
     "--disable-background-networking",
@@ -57,6 +57,14 @@ def test_a_bad_file_is_replaced_without_choosing_the_rest_again(server, page):
     press(page, "Compare")
     shows(page, "Gate: BLOCK (exit 3)")
     assert "+0.022 [-0.013, +0.057]" in server.page(page.url).text
+
+
+def test_an_option_that_a_refusal_names_is_unfolded(server, page):
+    page.goto(server.address)
+    page.set_input_files("[name=baseline]", EXPORTS / "promptfoo/two_prompts.json")
+    press(page, "Compare")
+    shows(page, "Give --select one of")
+    expect(page.locator("[name=baseline_select]")).to_be_visible()
 
 
 def test_a_rule_is_picked_downloaded_and_applied_to_stored_runs(server, page):

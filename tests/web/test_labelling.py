@@ -78,3 +78,10 @@ def test_a_judge_that_people_contradict_is_not_validated(server):
     text = Page(server.client.post("/judges/validate", data=form, headers=AS_BROWSER).text).text
     assert "The judge is not validated" in text
     assert "Failures caught 0 of 5" in text
+
+
+@pytest.mark.parametrize("better", ["lower", "higher"])
+def test_pass_is_explained_where_it_is_the_bad_outcome(server, better):
+    sitting = sitting_on(server, f"flag_{better}", [True, False], better=better)
+    shown = server.client.get("/label/cases", params=sitting).text
+    assert (f"pass means that flag_{better} is true" in shown) == (better == "lower")

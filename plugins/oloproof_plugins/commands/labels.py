@@ -10,6 +10,7 @@ import click
 
 import oloproof_core as core
 from oloproof_plugins.commands import _shared as shared
+from oloproof_plugins.commands._label_hints import label_hints
 from oloproof_plugins.commands._shared import say
 
 _sample_options = shared.options(
@@ -44,7 +45,7 @@ def export(
     say(
         f"Wrote {out}: {cases} in {rows}.",
         "Look each case up in your eval tool, and type pass or fail in the passed column.",
-        *_meaning_of_pass(scale),
+        *label_hints(scale, drawn.case_ids),
     )
     if scale.kind == "score":
         say(f"Or give a score from {scale.low:g} to {scale.high:g}, which `basis: people` needs.")
@@ -102,7 +103,7 @@ def review(
     done = len(drawn.answers) - len(pending)
     if pending:
         say(f"Look each case up in your eval tool and judge its {criterion}.")
-        say(*_meaning_of_pass(drawn.criterion), _KEYS)
+        say(*label_hints(drawn.criterion, drawn.case_ids), _KEYS)
     while position < len(pending):
         answer = pending[position]
         repeat = f", try {answer.repeat}" if answer.repeat else ""
@@ -122,19 +123,15 @@ def review(
         _suggest([f"oloproof evaluators validate {drawn.evaluator} --by {shlex.quote(by)}"])
 
 
-def _meaning_of_pass(criterion: core.Criterion) -> list[str]:
-    """A label must mean what the judge's verdict does, even where that is a bad thing."""
-    if criterion.kind == "pass_fail" and criterion.better == "lower":
-        return [f"Lower is better here: pass means that {criterion.name} is true of the answer."]
-    return []
-
-
 def _key() -> str:
     while True:
         try:
             key = click.getchar() if sys.stdin.isatty() else sys.stdin.readline().strip(" \t")[:1]
         except EOFError:
             key = ""
+        except KeyboardInterrupt:
+            say("", "Labels so far are saved; run the same command to go on.")
+            raise
         if (key := key.lower() or "q") in ("p", "f", "s", "b", "q"):
             return key
 

@@ -69,6 +69,8 @@ def delete(run: str, store: str | None) -> None:
 def copy(references: Sequence[str], to: str, store: str | None, as_json: bool) -> None:
     """Copy these runs, or all, to another store."""
     copied = core.RunStore(store).copy_to(to, references)
+    if not copied:
+        raise core.OloproofError("the store has no runs to copy. Name the right one with --store.")
     if as_json:
         show_json(copied)
     else:

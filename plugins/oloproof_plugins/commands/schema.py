@@ -7,7 +7,9 @@ from oloproof_plugins.commands._shared import show_json
 
 
 @click.command()
-@click.argument("of", type=click.Choice(["policy", "report"]), default="policy")
+@click.argument(
+    "of", metavar="[policy|report]", type=click.Choice(["policy", "report"]), default="policy"
+)
 def schema(of: str) -> None:
     """Print the JSON Schema of a policy or a report.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,7 @@ def scores() -> None:
 @scores.command("import")
 @click.argument("paths", nargs=-1, metavar="BASELINE [CANDIDATE]")
 @click.option("--baseline", metavar="FILE", help="For CI: with --candidate, both are required.")
-@click.option("--candidate", metavar="FILE")
+@click.option("--candidate", metavar="FILE", help="The version to gate.")
 @click.option(
     "--name", "names", multiple=True, metavar="NAME", help="Name each run, baseline first."
 )
@@ -153,13 +154,29 @@ def _check_writable(file: str, inputs: Sequence[str | None]) -> None:
 @click.argument("out")
 @shared.export_options
 def convert(export: str, out: str, **given: Any) -> None:
-    """Write an export as a plain scores file: ids and numbers only."""
+    """Write an export as a plain scores file: ids and numbers only.
+
+    It replaces an earlier scores file at OUT, and no other kind of file.
+    """
     _check_writable(out, [export])
+    if Path(out).is_file() and Path(out).stat().st_size and not _is_scores_file(out):
+        raise core.OloproofError(
+            f"{out} exists and is not a scores file, so it was kept. "
+            "Give one export, then the file to write, such as baseline.csv."
+        )
     run = core.read_run(export, **_reading_one(given))
     core.write_scores(run, out)
     cases = core.counted(len(run.case_ids), "case")
     shared.say(*(f"Note: {note}" for note in run.notes))
     shared.say(f"Wrote {out}: {cases} of {', '.join(run.criteria)} ({run.id}).")
+
+
+def _is_scores_file(file: str) -> bool:
+    for importer in ("csv", "jsonl", "parquet"):
+        with suppress(core.OloproofError):
+            core.read_run(file, importer=importer)
+            return True
+    return False
 
 
 @scores.command()

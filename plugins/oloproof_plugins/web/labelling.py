@@ -14,6 +14,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 import oloproof_core as core
+from oloproof_plugins.commands._label_hints import label_hints
 from oloproof_plugins.web.forms import Form, submitted
 from oloproof_plugins.web.responses import download, page
 from oloproof_plugins.web.site import site_of
@@ -81,6 +82,7 @@ def case_page(request: Request) -> Response:
         "label_case.html" if at < len(answers) else "label_end.html",
         sitting=sitting,
         criterion=sample.criterion,
+        hints=label_hints(sample.criterion, [answer.case_id for answer in answers[at : at + 1]]),
         evaluator=sample.evaluator,
         answers=answers,
         pending=pending,

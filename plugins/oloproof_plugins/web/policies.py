@@ -48,7 +48,7 @@ def from_choices(choices: Mapping[str, Any], criteria: Sequence[str] = ()) -> Po
     """The chosen rule, on the chosen criterion or else on each of `criteria`."""
     rule, metric, amount = (str(choices.get(field, "")).strip() for field in RULE_FIELDS[:3])
     if not rule:
-        raise OloproofError("pick a rule, or clear its other fields.")
+        raise OloproofError("pick a rule. To compare without one, leave its other fields empty.")
     if rule not in RULES:
         raise OloproofError(f"there is no rule {quote(rule)}. {suggest(rule, RULES)}")
     if not (metrics := [metric] if metric else criteria):

@@ -24,6 +24,8 @@ document.querySelector("[data-compare]")?.addEventListener("submit", async (even
     await (button.formMethod === "get" ? downloadPolicy(form, button) : compare(form));
   } catch (error) {
     [alert.textContent, alert.hidden] = [error.message, false];
+    // The field for an option that the message names is folded away.
+    if (error.message.includes(" --")) form.querySelector("details")?.setAttribute("open", "");
     alert.scrollIntoView({ block: "nearest" });
   }
   [button.disabled, status.textContent] = [false, ""];
