@@ -49,6 +49,9 @@ def read_runs(
     select: Sequence[str] = (),
 ) -> list[Run]:
     """One run or two. `select` picks a run from each file, or two runs from one file."""
+    if baseline is None:
+        # Gating the candidate by itself would pass over every rule that compares.
+        raise OloproofError("the baseline is None. To describe one run, give it first and alone.")
     inputs = [as_source(scores) or scores for scores in (baseline, candidate) if scores is not None]
     if len(select) == 2 and len(inputs) == 1:
         inputs *= 2

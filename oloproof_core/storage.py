@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -95,11 +96,7 @@ class RunStore:
     def list(self) -> Sequence[RunInfo]:
         """One for each run, oldest first, under the name of its latest import."""
         runs: dict[str, RunInfo] = {}
-        try:
-            imports = [RunInfo.model_validate_json(entry.details) for entry in self._entries()]
-        except ValidationError:
-            raise _damaged("its list of runs") from None
-        for info in sorted(imports, key=lambda info: info.imported_at):
+        for info in sorted(map(_described, self._entries()), key=lambda info: info.imported_at):
             earlier = runs.get(info.id, info)
             pairs = zip(earlier.criteria, info.criteria, strict=True)
             runs[info.id] = info.model_copy(
@@ -176,6 +173,13 @@ class RunStore:
 
 
 StoreLike: TypeAlias = str | os.PathLike[str] | RunStore
+
+
+def _described(entry: Entry) -> RunInfo:
+    with suppress(ValidationError):
+        if (info := RunInfo.model_validate_json(entry.details)).id == entry.run_id:
+            return info
+    raise _damaged("its list of runs")
 
 
 def _damaged(what: str) -> OloproofError:

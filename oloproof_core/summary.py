@@ -61,7 +61,7 @@ def summarise(
         unchanged=known - improved - worsened if compares else None,
         largest_drops=_largest_drops(paired, case_ids, gains, noise),
         missing_ids=[case_ids[case] for case in absent.tolist()],
-        spread=_spread(seen.values[seen.known], compares, criterion.low, criterion.high),
+        spread=_spread(seen.values[seen.known], compares, criterion.low, criterion.high, noise),
     )
 
 
@@ -82,10 +82,11 @@ def _largest_drops(paired: Paired, case_ids: pl.Series, gains: Floats, noise: fl
     ]
 
 
-def _spread(values: Floats, compares: bool, low: float, high: float) -> list[Bin]:
+def _spread(values: Floats, compares: bool, low: float, high: float, noise: float) -> list[Bin]:
     """Those of equal bins that hold cases. For changes, the middle bin is centred on zero."""
     if compares:
-        high = float(np.abs(values).max(initial=0)) or high - low
+        largest = float(np.abs(values).max(initial=0))
+        high = largest if largest > noise else high - low
         low = -high
     step = (high - low) / (_BINS - 1)
     counts = np.bincount(np.rint((values - low) / step).astype(np.intp)).tolist()

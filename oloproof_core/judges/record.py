@@ -55,7 +55,7 @@ def read_events(path: JudgesFile) -> list[Event]:
 
 
 def _read(path: JudgesFile) -> _Contents:
-    if os.fspath(path) and not os.path.lexists(path):
+    if os.fspath(path) and _is_absent(path):
         return _Contents([], "", _START)
     source = Source(path)
     text, check = source.text(), _START
@@ -77,6 +77,15 @@ def _read(path: JudgesFile) -> _Contents:
         checks.add(check)
         events.append(event)
     return _Contents(events, text, check)
+
+
+def _is_absent(path: JudgesFile) -> bool:
+    """A file that is only out of reach may hold a retirement, or labels that would block."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
 
 
 def _diagnosis(line: str) -> str:

@@ -18,9 +18,8 @@ from oloproof_core.judges.sampling import Additions, Subject, head
 from oloproof_core.judges.suggestions import labelling_commands, validation_command
 from oloproof_core.scores.cells import Cells
 from oloproof_core.scores.columns import column_name
-from oloproof_core.scores.reading import File
 from oloproof_core.scores.run import Run
-from oloproof_core.scores.source import Source
+from oloproof_core.scores.source import File, Source
 from oloproof_core.scores.table import read_table
 from oloproof_core.storage import RunStore, StoreLike
 
@@ -47,7 +46,7 @@ def import_labels(
     judges: JudgesFile = DEFAULT_JUDGES,
 ) -> LabelsImported:
     """Record all of a file's labels, or none. Importing it again changes nothing."""
-    source = sheet if isinstance(sheet, Source) else Source(sheet)
+    source = Source.of(sheet)
     cells = _read(source)
     runs = RunStore.of(store)
     parts = _parts(cells, runs, runs.get(run) if isinstance(run, str) else run, criterion, source)

@@ -8,7 +8,7 @@ from typing import Any
 
 from oloproof_core.errors import OloproofError, printable, quote
 from oloproof_core.limits import MAX_POLICY_BYTES
-from oloproof_core.scores.source import Source
+from oloproof_core.scores.source import File, Source
 
 KeyPath = tuple[str | int, ...]
 
@@ -38,7 +38,12 @@ class Document:
         return OloproofError(self.message(path, problem))
 
 
-def read_document(source: Source) -> Document:
+class _PolicySource(Source):
+    _DRAINED_PAST = MAX_POLICY_BYTES
+
+
+def read_document(file: File) -> Document:
+    source = _PolicySource.of(file)
     if source.size > MAX_POLICY_BYTES:
         raise source.error(_TOO_LARGE)
     if PurePath(source.name).suffix.lower() == ".toml":

@@ -1,6 +1,5 @@
 """The policy's settings, checked against the installed rules."""
 
-import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
@@ -21,7 +20,7 @@ from oloproof_core.policy.document import Document, KeyPath, read_document
 from oloproof_core.policy.requirements import unmet
 from oloproof_core.policy.rule import Fraction, Name, Rule
 from oloproof_core.scores.run import Better
-from oloproof_core.scores.source import Source
+from oloproof_core.scores.source import File
 
 M = TypeVar("M", bound=Model)
 
@@ -74,7 +73,7 @@ class Policy(Model):
         return self._document.error(path, problem)
 
 
-PolicyLike: TypeAlias = str | os.PathLike[str] | Source | Mapping[str, Any] | Policy
+PolicyLike: TypeAlias = File | Mapping[str, Any] | Policy
 
 
 def load_policy(policy: PolicyLike) -> Policy:
@@ -84,7 +83,7 @@ def load_policy(policy: PolicyLike) -> Policy:
     if isinstance(policy, Mapping):
         document = Document("the policy", dict(policy))
     else:
-        document = read_document(policy if isinstance(policy, Source) else Source(policy))
+        document = read_document(policy)
     if not isinstance(document.data, dict):
         raise document.error((), "a policy is a mapping of settings, such as `rules:`.")
     settings = {key: value for key, value in document.data.items() if key != "rules"}

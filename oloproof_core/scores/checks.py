@@ -13,7 +13,7 @@ from oloproof_core.scores.encoding import identify, spans_of
 from oloproof_core.scores.run import Better, Criterion, Judge, Rows, Run
 
 MAX_SCALE = 1e100
-"""Squares of larger numbers, summed, could overflow."""
+"""Squares of larger numbers, summed, could overflow; those of their inverses could vanish."""
 
 
 def checked_run(cells: Cells, name: str, deterministic: Collection[str]) -> Run:
@@ -90,6 +90,10 @@ def _check_scores(cells: Cells, score: Floats, passed: Floats, low: Floats, high
     cells.refuse(
         (low < -MAX_SCALE) | (high > MAX_SCALE),
         f"the scale is past the limit of {MAX_SCALE:g}. Give the range that scores can take.",
+    )
+    cells.refuse(
+        (low < high) & (high < low + 1 / MAX_SCALE),
+        f"the scale is narrower than the limit of {1 / MAX_SCALE:g}. Rescale the scores.",
     )
     cells.refuse(
         has_score & (low < high) & ((score < low) | (score > high)),

@@ -16,7 +16,7 @@ from oloproof_core.scores.checks import checked_run
 from oloproof_core.scores.frames import as_frame
 from oloproof_core.scores.imported import Imported, ImportOptions
 from oloproof_core.scores.run import Run
-from oloproof_core.scores.source import Source
+from oloproof_core.scores.source import File, Source
 
 
 class DataFrame(Protocol):
@@ -26,7 +26,6 @@ class DataFrame(Protocol):
     def columns(self) -> Any: ...
 
 
-File: TypeAlias = str | os.PathLike[str] | Source
 Scores: TypeAlias = File | Run | DataFrame | Iterable[Mapping[str, object]]
 
 
@@ -68,7 +67,7 @@ def locate(
     options: ImportOptions | None = None,
 ) -> dict[str, list[str]]:
     """Where each case stands in a file, so that a hashed id can be traced to its case."""
-    source = export if isinstance(export, Source) else Source(export)
+    source = Source.of(export)
     cells, _ = _import(source, importer, options)
     cases, places = cells.names("case_id"), {}
     for case_id in case_ids:
@@ -80,9 +79,7 @@ def locate(
 
 
 def as_source(scores: object) -> Source | None:
-    if isinstance(scores, Source):
-        return scores
-    return Source(scores) if isinstance(scores, str | os.PathLike) else None
+    return Source.of(scores) if isinstance(scores, str | os.PathLike | Source) else None
 
 
 def checked_name(name: str, what: str) -> str:

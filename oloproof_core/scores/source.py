@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 from charset_normalizer import from_bytes
 
@@ -38,6 +38,8 @@ class Source:
     With `content`, such as an upload, the path only lends its file name, and no disk is read.
     """
 
+    _DRAINED_PAST = MAX_FILE_BYTES
+
     def __init__(
         self, path: str | os.PathLike[str], name: str | None = None, *, content: bytes | None = None
     ) -> None:
@@ -55,6 +57,10 @@ class Source:
         self._content = content
         if self.size > MAX_FILE_BYTES:
             raise self.error(TOO_LARGE)
+
+    @classmethod
+    def of(cls, file: "File") -> "Source":
+        return file if isinstance(file, Source) else cls(file)
 
     def error(self, message: str, place: str | None = None) -> OloproofError:
         """The error to raise about this file, or about a place in it such as `row 3`."""
@@ -146,9 +152,12 @@ class Source:
     def _drain(self) -> bytes:
         data = io.BytesIO()
         with self.path.open("rb") as file:
-            while data.tell() <= MAX_FILE_BYTES and (chunk := file.read(_CHUNK_BYTES)):
+            while data.tell() <= self._DRAINED_PAST and (chunk := file.read(_CHUNK_BYTES)):
                 data.write(chunk)
         return data.getvalue()
 
     def _unreadable(self, error: OSError) -> OloproofError:
         return self.error(f"cannot read it ({error.strerror}). Check the path.")
+
+
+File: TypeAlias = str | os.PathLike[str] | Source

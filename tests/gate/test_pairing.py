@@ -7,7 +7,7 @@ from statistics import fmean
 import pytest
 
 from gate.support import BETTER, changes, decided, policy, rows
-from oloproof_core import Tally, compare
+from oloproof_core import OloproofError, Tally, compare
 from oloproof_plugins.intervals.gaffke import oloproof_interval
 
 SCALE = 1, 5
@@ -202,3 +202,20 @@ def test_files_that_measured_different_things_are_refused(refused, before, after
 def test_judges_are_read_from_scored_rows_and_may_differ_by_case():
     runs = rows([1, 1, 1], judge=["a", "b", "a"]), rows([1, 1, None], judge=["a", "b", "c"])
     assert compare(*runs).metrics[0].paired == 2
+
+
+def test_a_baseline_of_none_does_not_leave_the_candidate_to_the_run_rules():
+    with pytest.raises(OloproofError, match="baseline is None"):
+        compare(None, rows([1] * 50), policy=policy(BETTER, {"min": 0.5}))
+
+
+@pytest.mark.parametrize("change", [5e-324, 1e-17])
+def test_a_change_within_rounding_error_is_drawn_as_none(change):
+    metric = compare(rows([0] * 5, (0, 1)), rows([change] * 5, (0, 1))).metrics[0]
+    [only] = metric.spread
+    assert (only.low < 0 < only.high, only.count, metric.unchanged) == (True, 5, 5)
+
+
+def test_a_scale_too_narrow_to_compute_on_is_refused():
+    with pytest.raises(OloproofError, match="row 1: the scale is narrower"):
+        compare(rows([0] * 5, (0, 1e-320)))

@@ -172,6 +172,7 @@ def test_a_file_of_content_given_as_the_policy_is_not_echoed(text, suffix):
 def test_a_damaged_policy_gives_a_verdict_or_a_plain_refusal(suffix):
     draw, runs, outcomes = random.Random(1), read_runs(*changes(2, 20, 8)), set()
     pieces = [*"[]{}:,=&*!|>'\"#%-.0\n\t\0 é", "", "1e999", "1e-320", "nan", "true", "~", "<<: "]
+    pieces += [" and then the patient asked about her results "] * 3
     for _ in range(500):
         text = TEXTS[suffix]
         for _ in range(draw.randint(1, 2)):
@@ -182,5 +183,6 @@ def test_a_damaged_policy_gives_a_verdict_or_a_plain_refusal(suffix):
             outcomes.add(compare(*runs, policy=saved(text, suffix)).gate.exit_code)
         except OloproofError as error:
             assert str(error).startswith(f"policy.{suffix}") and " raised " not in str(error)
+            assert "patient" not in str(error)
             outcomes.add(2)
     assert {2, 3} <= outcomes

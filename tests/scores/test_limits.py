@@ -1,25 +1,22 @@
 """Input past a limit is refused under caps on memory and processor time."""
 
 import subprocess
-import sys
+import zipfile
 
 import polars as pl
 import pytest
 
-resource = pytest.importorskip("resource", reason="the caps need a Unix")
+import confined
+from oloproof_core.scores.encoding import zstd
+
+pytestmark = confined.linux
 
 
-def refusal(*arguments, memory_gib=2, stdin=None):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (memory_gib * 1024**3,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
-
-    command = [sys.executable, "-m", "oloproof_core", "scores", "import", *arguments]
-    done = subprocess.run(
-        command, stdin=stdin, capture_output=True, text=True, preexec_fn=cap, timeout=120
-    )
-    assert done.returncode == 2, done.stderr
-    return done.stderr
+def refusal(*arguments, memory_gib=2, seconds=10, stdin=None):
+    caps = confined.cap("DATA", memory_gib * 1024**3), confined.cap("CPU", seconds)
+    # Each thread reserves memory, so the cap would otherwise depend on the machine's cores.
+    threads = "import os; os.environ['POLARS_MAX_THREADS'] = '2'"
+    return confined.refusal(["scores", "import", *arguments], threads, *caps, stdin=stdin)
 
 
 def test_a_file_over_2_gib(folder):
@@ -29,7 +26,7 @@ def test_a_file_over_2_gib(folder):
 
 
 def test_an_endless_stream(folder):
-    assert "limit of 2 GiB" in refusal("/dev/zero", memory_gib=4)
+    assert "limit of 2 GiB" in refusal("/dev/zero", memory_gib=4, seconds=60)
 
 
 def test_a_short_pipe_needs_little_memory(folder):
@@ -60,6 +57,17 @@ def test_a_small_parquet_file_that_unpacks_past_2_gib(folder):
     assert "limit of 2 GiB" in refusal("packed.parquet")
 
 
+@pytest.mark.parametrize(("stated", "says"), [(2 * 1024**3 + 1, "limit of 2 GiB"), (9, "damaged")])
+def test_an_archive_that_unpacks_past_the_memory_at_hand(folder, stated, says):
+    block = zstd.compress(b" " * 2**24)
+    with zipfile.ZipFile("log.eval", "w") as archive:
+        archive.writestr("header.json", "{}")
+        archive.writestr("summaries.json", block * 200)
+        member = archive.getinfo("summaries.json")
+        member.compress_type, member.file_size = 93, stated  # Zstandard
+    assert says in refusal("log.eval")
+
+
 def test_over_20_million_rows_in_a_small_parquet_file(folder):
     columns = {"case_id": True, "criterion": True, "passed": True}
     pl.select(**{n: pl.repeat(v, 20_000_001) for n, v in columns.items()}).write_parquet(
@@ -82,3 +90,13 @@ def test_a_policy_whose_aliases_expand_past_1_mib(example):
     layers = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
     (example / "laughs.yaml").write_text("\n".join(["a0: &a0 [x]", *layers]))
     assert "limit of 1 MiB" in refusal("before.csv", "after.csv", "--policy", "laughs.yaml")
+
+
+def test_a_policy_file_over_1_mib(example):
+    with (example / "huge.yaml").open("wb") as file:
+        file.truncate(2 * 1024**3)
+    assert "limit of 1 MiB" in refusal("before.csv", "after.csv", "--policy", "huge.yaml")
+
+
+def test_a_policy_piped_without_end(example):
+    assert "limit of 1 MiB" in refusal("before.csv", "after.csv", "--policy", "/dev/zero")

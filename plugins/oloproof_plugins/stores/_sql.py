@@ -45,7 +45,7 @@ class SqlStore(ABC):
 
     def load(self, run_id: str) -> bytes | None:
         rows = self._read("SELECT data FROM oloproof_runs WHERE run_id = ?", run_id)
-        return bytes(rows[0][0]) if rows else None
+        return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
 
     def delete(self, run_id: str) -> None:
         with self.transaction(write=True) as execute:
@@ -60,12 +60,14 @@ class SqlStore(ABC):
     def _is_set_up(self, execute: Execute) -> bool:
         if not self.has_tables(execute):
             return False
-        if execute("SELECT version FROM oloproof_format", ()) != [(FORMAT_VERSION,)]:
-            raise OloproofError(
-                f"{self.title}: a newer version of Oloproof wrote this store. Upgrade "
-                "this installation, or name another store with --store."
-            )
-        return True
+        match execute("SELECT version FROM oloproof_format", ()):
+            case [(version,)] if version == FORMAT_VERSION:
+                return True
+            case [(int(version),)] if version > FORMAT_VERSION:
+                problem = "a newer version of Oloproof wrote this store. Upgrade this installation"
+            case _:
+                problem = "the store is damaged: it has no format version. Move it aside"
+        raise OloproofError(f"{self.title}: {problem}, or name another store with --store.")
 
     def _set_up(self, execute: Execute) -> None:
         for table in (

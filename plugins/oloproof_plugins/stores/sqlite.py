@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from oloproof_core import OloproofError, Store, cannot_write, hookimpl, printable
+from oloproof_core import OloproofError, Store, cannot_write, hookimpl, printable, write_whole
 from oloproof_plugins.stores._sql import Execute, SqlStore
 
 _FILE_IN_FOLDER = "store.sqlite"
@@ -41,7 +41,7 @@ class SqliteStore(SqlStore):
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield lambda query, parameters: database.execute(query, parameters).fetchall()
                 database.execute("COMMIT")
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # Its message may quote the damage.
             remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, _DAMAGED)
             cause = printable(str(error)[:80])
             raise OloproofError(
@@ -58,7 +58,7 @@ class SqliteStore(SqlStore):
         folder.mkdir(parents=True, exist_ok=True)
         # Never in a folder that holds anything else, which git would then ignore too.
         if self._in_own_folder and not any(folder.iterdir()):
-            (folder / ".gitignore").write_text("*\n")
+            write_whole(folder / ".gitignore", b"*\n")
 
 
 @hookimpl
