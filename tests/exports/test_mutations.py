@@ -7,7 +7,7 @@ import random
 import pytest
 
 from exports.support import CONTENT, FILES, assert_no_content, load, save, save_lines
-from oloproof_core import ImportOptions, OloproofError, Source
+from oloproof_core import ImportOptions, OloproofError, Source, compare, read_run
 from oloproof_plugins.importers import deepeval, inspect_ai, lm_eval, promptfoo
 
 ROUNDS = 150
@@ -42,14 +42,30 @@ def slots(node):
             yield from slots(node[key])
 
 
-def check(importer, path):
+def check(importer, path, gated):
     try:
         result = importer.oloproof_import(Source(path), ImportOptions())
     except OloproofError as error:
         assert path.name in str(error)
         assert_no_content(str(error))
     else:
-        assert_no_content(f"{result.name} {result.notes} {result.rows.write_csv()}")
+        assert_no_content(read := f"{result.name} {result.notes} {result.rows.write_csv()}")
+        if read not in gated:
+            gated.add(read)
+            check_verdict(path)
+
+
+def check_verdict(path):
+    """What an importer lets through must not trip the checks, the gate or a report."""
+    try:
+        run = read_run(path)
+    except OloproofError as error:
+        assert path.name in str(error) and " raised " not in str(error)
+        assert_no_content(str(error))
+    else:
+        rules = [{"id": "floor", "metric": next(iter(run.criteria)), "min": 0.5}]
+        report = compare(run, policy={"rules": rules}, judges=None)
+        assert_no_content(report.render() + report.render("json"))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +78,7 @@ def check(importer, path):
     ],
 )
 def test_wrong_types_and_missing_keys(tmp_path, importer, small):
-    rng, text = random.Random(1), json.dumps(small())
+    rng, text, gated = random.Random(1), json.dumps(small()), set()
     for _ in range(ROUNDS):
         document = json.loads(text)
         parent, key = rng.choice(list(slots(document)))
@@ -70,18 +86,19 @@ def test_wrong_types_and_missing_keys(tmp_path, importer, small):
             del parent[key]
         else:
             parent[key] = rng.choice(ODD_VALUES)
-        check(importer, (save_lines if importer is lm_eval else save)(tmp_path, document))
+        check(importer, (save_lines if importer is lm_eval else save)(tmp_path, document), gated)
+    assert len(gated) > 3
 
 
 @pytest.mark.parametrize("name", ["no_samples.eval", "noids_before.eval", "old_deflate.eval"])
 def test_flipped_bytes_in_an_archive(tmp_path, name):
-    rng, original = random.Random(1), (FILES / "inspect" / name).read_bytes()
+    rng, original, gated = random.Random(1), (FILES / "inspect" / name).read_bytes(), set()
     for _ in range(ROUNDS):
         data = bytearray(original)
         # The members that are read and the directory are at the end.
         data[-rng.randrange(1, min(len(data), 4000))] = rng.randrange(256)
         (tmp_path / name).write_bytes(data)
-        check(inspect_ai, tmp_path / name)
+        check(inspect_ai, tmp_path / name, gated)
 
 
 @pytest.mark.parametrize("importer", [deepeval, inspect_ai, promptfoo, lm_eval])

@@ -11,6 +11,7 @@ import pytest
 
 import oloproof_core as core
 from judges.support import JUDGES, flipped, write_rows
+from oloproof_core.judges.history import Histories
 
 HERE = Path(__file__).parent
 FLOOR = {"min": 0.5}
@@ -35,6 +36,13 @@ def test_format_version_1_still_opens(project):
     ]
     measured = listed[1]["measurement"]
     assert (measured["look"], list(measured["table"].values())) == (2, [18, 1, 0, 11])
+
+
+def test_format_version_1_was_sampled_in_todays_order():
+    for history in Histories.read(HERE / "files" / "version-1.jsonl").by_id.values():
+        for sample in history.samples:
+            assert sorted(sample.cases, key=history.evaluator.rank) == sample.cases
+    assert len(sample.cases) > 10
 
 
 def conflicted(lines):
@@ -125,9 +133,8 @@ def commit():
 
 
 @pytest.fixture
-def repository(folder):
-    if not shutil.which("git"):
-        pytest.skip("git is not installed")
+def repository(folder, need_program):
+    need_program("git")
     git("init", "-b", "main")
     Path(".gitattributes").write_text(f"{JUDGES} merge=union\n")
 
@@ -172,8 +179,9 @@ def test_a_killed_command_leaves_the_old_state_or_the_new(project, truth, comman
     subprocess.run([sys.executable, HERE / "interrupt.py", *command, "--by", "x"], check=True)
     old, new = without_times(JUDGES), without_times(Path("finished.jsonl"))
     left = list(Path().glob("killed-*.jsonl"))
-    assert len(left) == 50 and old != new and old in map(without_times, left)
-    for path in left:
-        assert without_times(path) in (old, new)
+    states = list(map(without_times, left))
+    assert len(left) == 50 and old != new and old in states and new in states
+    for path, state in zip(left, states, strict=True):
+        assert state in (old, new)
         assert core.list_evaluators(judges=path)[0].labels == 60
     project.ok(*command, "--by", "x")

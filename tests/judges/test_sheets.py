@@ -147,7 +147,7 @@ def through_libreoffice(soffice, sheet):
     # Commas, double quotes, UTF-8, US English, and the eager detection of dates and percentages.
     reading = "--infilter=CSV:44,34,76,1,,1033,false,true"
     saving = ["--convert-to", "csv:Text - txt - csv (StarCalc):44,34,76", "--outdir", "saved"]
-    subprocess.run([*office, reading, *saving, sheet], check=True, capture_output=True, timeout=120)
+    subprocess.run([*office, reading, *saving, sheet], check=True, capture_output=True, timeout=600)
     return Path("saved", sheet)
 
 

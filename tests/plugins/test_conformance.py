@@ -195,12 +195,15 @@ def test_a_faulty_reporter(install, suffix, text, phrase):
         check_reporter("acme")
 
 
-LOSES_UPDATES = """def save(self, runs):
-            import copy, time
+LOSES_UPDATES = """import threading
+        all_have_read = threading.Barrier(8, timeout=120)
+        def save(self, runs):
+            import copy
             mine = MemoryStore()
             mine._runs = copy.deepcopy(self._runs)
             mine.save(runs)
-            time.sleep(0.2)
+            if runs[0][0].run_id == "shared":
+                self.all_have_read.wait()
             self._runs = mine._runs"""
 
 
