@@ -157,7 +157,9 @@ def test_a_mutated_file_gives_a_verdict_or_a_refusal(oloproof, example, suffix):
         for _ in range(dice.randint(1, 2)):
             at = dice.randrange(len(data))
             scrap = dice.choice([*scraps, f" {CONTENT}, it said ".encode()])
-            data = data[:at] + scrap + data[at + dice.choice([0, 1, 1, 9]) :]
+            # Parquet is found by offsets, so only a change in place gets past its footer.
+            replaced = len(scrap) if suffix == "parquet" else dice.choice([0, 1, 1, 9])
+            data = data[:at] + scrap + data[at + replaced :]
         (example / "mutant").write_bytes(data)
         result = oloproof(
             "scores",
@@ -171,8 +173,8 @@ def test_a_mutated_file_gives_a_verdict_or_a_refusal(oloproof, example, suffix):
         )
         codes.add(result.code)
         assert "raised" not in result.err, data
-        assert result.code != 2 or "SECRET" not in result.err, data
-    assert codes == {2, 3} or (suffix == "parquet" and codes == {2})
+        assert "SECRET" not in result.err and not (result.code == 2 and result.out), data
+    assert codes == {2, 3}
 
 
 def test_a_folder_that_holds_no_export(oloproof, folder):
