@@ -22,7 +22,6 @@ def labelled_run(oloproof):
     project.add("run", truth)
     project.label("run", truth)
     write_rows("later.csv", verdict_rows(flipped(truth, ["c000"])))
-    Path("earlier.csv").write_text("work")
 
 
 @contextmanager
@@ -47,7 +46,7 @@ def read_only(path):
 
 @linux
 @pytest.mark.parametrize(
-    "line", [*RECORDING, "scores import later.csv", "scores convert later.csv earlier.csv"]
+    "line", [*RECORDING, "scores import later.csv", "scores convert later.csv run.csv"]
 )
 def test_a_disk_that_fills_during_the_write(line):
     with nothing_changes():
