@@ -5,7 +5,6 @@ Each metric gives its score and `<metric>_passed`, with the judge. DeepEval need
 
 import argparse
 import sys
-from pathlib import Path
 
 from oloproof_core import OloproofError, read_run, write_scores
 
@@ -15,8 +14,6 @@ def main() -> None:
     parser.add_argument("results", metavar="RESULTS_JSON", help="a test_run_*.json from DeepEval")
     parser.add_argument("out", metavar="OUT", help="the scores file to write, such as a .csv")
     arguments = parser.parse_args()
-    if Path(arguments.out).resolve() == Path(arguments.results).resolve():
-        parser.error("OUT is the results file. Choose another name to write to.")
     try:
         run = read_run(arguments.results, importer="deepeval")
         write_scores(run, arguments.out)

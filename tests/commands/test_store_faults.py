@@ -10,12 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from confined import UNPRIVILEGED, cap, linux, refusal
 from oloproof_core import RunStore
 
 STORE = Path(".oloproof/store.sqlite")
 IMPORT = ("scores", "import", "after.csv")
-
-unix = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process controls")
 
 
 @pytest.fixture(autouse=True)
@@ -30,21 +29,14 @@ def change_store(statement):
 
 def assert_refused(run, remedy):
     before = STORE.read_bytes()
-    code, message = run()
-    assert code == 2
-    assert remedy in message
+    assert remedy in run()
     assert STORE.read_bytes() == before
 
 
 def in_this_process(oloproof, *arguments):
     result = oloproof(*arguments)
-    return result.code, result.err
-
-
-def in_a_process(prelude):
-    code = f"from oloproof_core.cli import main, run; {prelude}; run()"
-    done = subprocess.run([sys.executable, "-c", code, *IMPORT], capture_output=True, text=True)
-    return done.returncode, done.stderr
+    assert result.code == 2
+    return result.err
 
 
 def test_a_newer_store(oloproof):
@@ -78,23 +70,16 @@ def test_a_locked_store(oloproof, monkeypatch):
         assert_refused(lambda: in_this_process(oloproof, *IMPORT), "locked")
 
 
-@unix
+@linux
 def test_a_full_disk():
-    cap = (
-        f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({STORE.stat().st_size},) * 2)"
-    )
-    assert_refused(lambda: in_a_process(cap), "disk")
+    assert_refused(lambda: refusal(IMPORT, cap("FSIZE", STORE.stat().st_size)), "disk")
 
 
-@unix
+@linux
 def test_a_read_only_folder(example):
     for path in (STORE, STORE.parent):
         path.chmod(0o555)
-    # Root ignores permissions until it gives up that capability.
-    drop = (
-        "import ctypes; ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), bytes(24))"
-    )
-    assert_refused(lambda: in_a_process(drop), "writable")
+    assert_refused(lambda: refusal(IMPORT, UNPRIVILEGED), "writable")
     STORE.parent.chmod(0o755)
 
 
@@ -126,7 +111,7 @@ for number in range(50):
 """
 
 
-@unix
+@linux
 def test_a_killed_import_leaves_the_old_store_or_the_new(example):
     (example / "third.csv").write_text((example / "after.csv").read_text().replace("q001", "q999"))
     stores = [f"killed-{number}" for number in ("never", *range(50))]

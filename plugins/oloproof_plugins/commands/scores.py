@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -159,24 +158,11 @@ def convert(export: str, out: str, **given: Any) -> None:
     It replaces an earlier scores file at OUT, and no other kind of file.
     """
     _check_writable(out, [export])
-    if Path(out).is_file() and Path(out).stat().st_size and not _is_scores_file(out):
-        raise core.OloproofError(
-            f"{out} exists and is not a scores file, so it was kept. "
-            "Give one export, then the file to write, such as baseline.csv."
-        )
     run = core.read_run(export, **_reading_one(given))
     core.write_scores(run, out)
     cases = core.counted(len(run.case_ids), "case")
     shared.say(*(f"Note: {note}" for note in run.notes))
     shared.say(f"Wrote {out}: {cases} of {', '.join(run.criteria)} ({run.id}).")
-
-
-def _is_scores_file(file: str) -> bool:
-    for importer in ("csv", "jsonl", "parquet"):
-        with suppress(core.OloproofError):
-            core.read_run(file, importer=importer)
-            return True
-    return False
 
 
 @scores.command()

@@ -57,7 +57,7 @@ class PostgresqlStore(SqlStore):
             import psycopg
         except ImportError:
             raise self._error(
-                "the driver is not installed. Run: pip install 'psycopg[binary]'"
+                "the driver is not installed. In a clone of Oloproof: pip install '.[postgres]'"
             ) from None
         self._driver = psycopg
         try:
