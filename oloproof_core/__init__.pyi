@@ -11,6 +11,7 @@ from .evidence import Evidence as Evidence
 from .evidence import Failures as Failures
 from .figures import counted as counted
 from .files import cannot_write as cannot_write
+from .files import make_ignored_folder as make_ignored_folder
 from .files import write_whole as write_whole
 from .hookspecs import hookimpl as hookimpl
 from .intervals import Floats as Floats

@@ -1,4 +1,4 @@
-"""Writing a file so that a crash or a full disk leaves the old one, or the new, and no mixture."""
+"""Writing files so that a crash or a full disk leaves the old one, or the new, and no mixture."""
 
 import os
 import shutil
@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from oloproof_core.errors import OloproofError, printable
+
+OWN_FOLDER = ".oloproof"
 
 
 def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
@@ -32,6 +34,13 @@ def _replace(target: Path, data: bytes) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def make_ignored_folder(folder: Path) -> None:
+    """A folder that git ignores, unless it already holds anything, which git would ignore too."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not any(folder.iterdir()):
+        write_whole(folder / ".gitignore", b"*\n")
 
 
 def cannot_write(path: str | os.PathLike[str], error: OSError) -> OloproofError:

@@ -14,11 +14,10 @@ from pydantic import ValidationError
 
 from oloproof_core import registry
 from oloproof_core.errors import OloproofError, printable, quote, suggest
+from oloproof_core.files import OWN_FOLDER
 from oloproof_core.model import Model
 from oloproof_core.scores.encoding import decode, encode
 from oloproof_core.scores.run import Criterion, Run
-
-DEFAULT_STORE = ".oloproof"
 
 
 class Entry(NamedTuple):
@@ -196,7 +195,7 @@ def _configured() -> str:
     projects = (folder / "pyproject.toml" for folder in (Path.cwd(), *Path.cwd().parents))
     project = next((path for path in projects if path.is_file()), None)
     if project is None or b"oloproof" not in (text := project.read_bytes()):
-        return DEFAULT_STORE
+        return OWN_FOLDER
     import tomli
 
     try:
@@ -207,5 +206,5 @@ def _configured() -> str:
     if settings or not isinstance(location, str | None):
         raise OloproofError(f'{project}: [tool.oloproof] takes one key, as in store = "path".')
     if location is None:
-        return DEFAULT_STORE
+        return OWN_FOLDER
     return location if "://" in location else str(project.parent / location)

@@ -4,7 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypeAlias
@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 from pydantic import Field, TypeAdapter, ValidationError
 
 from oloproof_core.errors import OloproofError, printable
-from oloproof_core.files import cannot_write, write_whole
+from oloproof_core.files import OWN_FOLDER, cannot_write, make_ignored_folder, write_whole
 from oloproof_core.judges.events import FORMAT_VERSION, Defined, Event
 from oloproof_core.scores.source import Source
 
@@ -119,9 +119,11 @@ def _locked(path: JudgesFile) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     target = Path(path).resolve()
-    lock_file = target.parent / f".{target.name}.lock"
+    # A lock file cannot be removed safely while others wait on it, so it stays out of git's sight.
+    lock_file = target.parent / OWN_FOLDER / f"{target.name}.lock"
     try:
         target.parent.stat()  # The lock would create a mistyped folder.
+        make_ignored_folder(lock_file.parent)
         held = FileLock(lock_file).acquire(timeout=_LOCK_SECONDS)
     except Timeout:
         name = printable(os.fspath(path))
@@ -129,9 +131,4 @@ def _locked(path: JudgesFile) -> Iterator[None]:
     except OSError as error:
         raise cannot_write(path, error) from error
     with held:
-        try:
-            yield
-        finally:
-            # Safe while held: filelock starts again if the file that it locks has been removed.
-            with suppress(OSError):
-                lock_file.unlink()
+        yield

@@ -1,6 +1,6 @@
 """Runs a command 50 times, killing each at another moment, and keeps each judges file left.
 
-A moment is a return from the system or a file while the lock is held. Only there can the disk have
+A moment is a return from the system or a file once the lock is taken. Only there can the disk have
 changed, and counting those, unlike the clock, reaches the brief write on a machine of any speed.
 """
 
@@ -19,7 +19,7 @@ from oloproof_core.cli import main
 for module in ("filelock", "oloproof_core.judges.sheets", "oloproof_core.judges.evaluators"):
     importlib.import_module(module)
 
-JUDGES, LOCK = Path("oloproof-judges.jsonl"), Path(".oloproof-judges.jsonl.lock")
+JUDGES, LOCK = Path("oloproof-judges.jsonl"), Path(".oloproof/oloproof-judges.jsonl.lock")
 MOMENTS = Path("moments")
 
 

@@ -4,6 +4,7 @@ import random
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 import oloproof_core as core
 from judges.support import JUDGES, flipped, write_rows
 from oloproof_core.judges.history import Histories
+from oloproof_core.judges.record import appending
 
 HERE = Path(__file__).parent
 FLOOR = {"min": 0.5}
@@ -119,6 +121,23 @@ def test_concurrent_writers_lose_nothing(project, truth):
     assert [other.wait() for other in others] == [0, 0]
     assert JUDGES.read_text().count('"event":"label"') == 260
     assert project.validate()["validated"]
+
+
+def test_many_waiting_writers_each_have_the_file_alone(folder):
+    inside = []
+
+    def write(_):
+        with appending(JUDGES):
+            inside.append(None)
+            time.sleep(0.002)
+            crowd = len(inside)
+            inside.pop()
+        return crowd
+
+    with ThreadPoolExecutor(16) as pool:
+        assert set(pool.map(write, range(400))) == {1}
+    assert [path.name for path in folder.iterdir()] == [".oloproof"]
+    assert (folder / ".oloproof/.gitignore").read_text() == "*\n"
 
 
 def git(*arguments):

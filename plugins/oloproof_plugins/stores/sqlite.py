@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from oloproof_core import OloproofError, Store, cannot_write, hookimpl, printable, write_whole
+from oloproof_core import (
+    OloproofError,
+    Store,
+    cannot_write,
+    hookimpl,
+    make_ignored_folder,
+    printable,
+)
 from oloproof_plugins.stores._sql import Execute, SqlStore
 
 _FILE_IN_FOLDER = "store.sqlite"
@@ -31,11 +38,14 @@ class SqliteStore(SqlStore):
     @contextmanager
     def transaction(self, write: bool) -> Iterator[Execute]:
         try:
-            if write:
-                self._make_folder()
+            if write and self._in_own_folder:
+                make_ignored_folder(self.path.parent)
+            elif write:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
             # Reading a store that is not there must not create it.
             file = self.path if write or self.path.exists() else ":memory:"
-            with closing(sqlite3.connect(file, _LOCK_SECONDS, isolation_level=None)) as database:
+            database = sqlite3.connect(file, timeout=_LOCK_SECONDS, isolation_level=None)
+            with closing(database):
                 # Small pages keep a store of small runs smaller than their files.
                 database.execute("PRAGMA page_size = 1024")
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -52,13 +62,6 @@ class SqliteStore(SqlStore):
 
     def has_tables(self, execute: Execute) -> bool:
         return bool(execute("SELECT 1 FROM sqlite_master WHERE name = 'oloproof_format'", ()))
-
-    def _make_folder(self) -> None:
-        folder = self.path.parent
-        folder.mkdir(parents=True, exist_ok=True)
-        # Never in a folder that holds anything else, which git would then ignore too.
-        if self._in_own_folder and not any(folder.iterdir()):
-            write_whole(folder / ".gitignore", b"*\n")
 
 
 @hookimpl
