@@ -133,7 +133,7 @@ def plan(
     *,
     policy: PolicyLike,
     effect: float | str | None = None,
-    power: float = DEFAULT_POWER,
+    power: float | str = DEFAULT_POWER,
     judges: JudgesFile | None = DEFAULT_JUDGES,
 ) -> Plan:
     """For each rule, the fresh sample that passes with this power, and what today's can detect.
@@ -141,16 +141,13 @@ def plan(
     `effect` is the true gain to assume in place of the observed one, in the metric's units and
     positive when better. For a run rule it is the distance past the threshold.
     """
-    if not 0 < power < 1:
+    if not 0 < (power := _amount("--power", power)) < 1:
         raise OloproofError("--power must be between 0 and 1, such as 0.8.")
     settings = load_policy(policy)
     scene = Scene(read_runs(baseline, candidate), settings, Histories.read(judges))
     scene.check_decidable()
     widest = max(scene.paired[rule.metric].criterion.width for rule in scene.rules)
-    try:
-        effect = None if effect is None else parse_amount(effect)
-    except ValueError as error:
-        raise OloproofError(f"--effect: {error}.") from None
+    effect = None if effect is None else _amount("--effect", effect)
     if effect is not None and abs(effect) > widest:
         raise OloproofError("--effect is wider than the scale. For 5 points of a rate, write 0.05.")
     return Plan(
@@ -160,6 +157,13 @@ def plan(
         power=power,
         rules=[Advisor(scene, rule, power).plan(effect, detectable=True) for rule in scene.rules],
     )
+
+
+def _amount(option: str, given: float | str) -> float:
+    try:
+        return parse_amount(given)
+    except ValueError as error:
+        raise OloproofError(f"{option}: {error}.") from None
 
 
 def _report(scene: Scene, gated: bool) -> Report:

@@ -133,3 +133,11 @@ def test_extremes_give_finite_figures(data, method, top, level):
     for result in results:
         assert "NaN" not in json.dumps(result.model_dump(), allow_nan=False)
     assert "nan" not in report.render().lower()
+
+
+def test_power_is_a_fraction_or_a_percentage(oloproof, example):
+    def planned(power):
+        arguments = ("before.csv", "after.csv", "--policy", "release.yaml", "--power", power)
+        return oloproof("plan", *arguments).out
+
+    assert planned("90%") == planned("0.9") != planned("0.8")

@@ -16,7 +16,9 @@ from oloproof_plugins.commands import _shared as shared
 @click.option(
     "--effect", metavar="X", help="Assume this true gain, such as 0.05 or 5%, not the observed one."
 )
-@click.option("--power", default=0.8, show_default=True, help="The wanted chance of passing.")
+@click.option(
+    "--power", default="80%", metavar="P", show_default=True, help="The chance of passing."
+)
 @shared.export_options
 @shared.json_option
 @shared.store_option
@@ -26,7 +28,7 @@ def plan(
     candidate: str | None,
     policy: str,
     effect: str | None,
-    power: float,
+    power: str,
     as_json: bool,
     store: str | None,
     judges: str,
