@@ -68,7 +68,8 @@ def test_an_installation_gives_the_examples_results(source, request, folder):
     assert "+0.022" in (folder / "report.html").read_text("utf-8")
     # Without the extras, everything loads, and what needs one says so.
     assert {p["error"] for p in json.loads(run("oloproof plugins list --json"))} == {None}
-    assert "psycopg" in run("oloproof runs list --store postgresql://127.0.0.1/x", statuses=[2])
+    refusal = run("oloproof runs list --store postgresql://127.0.0.1/x", statuses=[2])
+    assert "pip install '.[postgres]'" in refusal
 
 
 def install_example(name, run, monkeypatch):
