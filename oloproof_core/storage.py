@@ -130,7 +130,10 @@ class RunStore:
         return found[0]
 
     def get(self, reference: str) -> Run:
-        info = self.find(reference)
+        return self.load(self.find(reference))
+
+    def load(self, info: RunInfo) -> Run:
+        """The run that `find` or `list` described."""
         run = decode(info.id, self._bytes(info.id))
         if run is None:
             raise _damaged(f"the run {info.id}")

@@ -68,10 +68,9 @@ class _DiscreetStore(RunStore):
         with _logged():
             return super().list()
 
-    def get(self, reference: str) -> Run:
-        self.find(reference)  # An unknown run is the visitor's to hear about.
+    def load(self, info: RunInfo) -> Run:
         with _logged():
-            return super().get(reference)
+            return super().load(info)
 
 
 @contextmanager
