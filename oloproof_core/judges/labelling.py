@@ -14,6 +14,7 @@ from oloproof_core.judges.history import Histories, Label
 from oloproof_core.judges.record import DEFAULT_JUDGES, JudgesFile, appending
 from oloproof_core.judges.sampling import Additions, Subject, head
 from oloproof_core.scores.run import Run
+from oloproof_core.scores.table import WORKBOOK_SUFFIXES
 from oloproof_core.storage import RunStore, StoreLike
 
 _DATE_WORD = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun"
@@ -86,7 +87,7 @@ class LabelSample:
         name = printable(os.fspath(path))
         if Path(path).is_file():
             raise OloproofError(f"{name} already exists and may hold labels. Choose another --out.")
-        if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods"):
+        if Path(path).suffix.lower() in WORKBOOK_SUFFIXES:
             raise OloproofError(f"{name}: a sheet is CSV, which spreadsheets open. End it in .csv.")
         sheet = pl.DataFrame(
             {

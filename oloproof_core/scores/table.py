@@ -14,6 +14,7 @@ from oloproof_core.scores.cells import BLANKS, VERDICTS
 from oloproof_core.scores.columns import COLUMNS, column_name
 from oloproof_core.scores.source import HEAD_BYTES, Source
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 _HEADER_WITHIN_LINES = 100
 _MAX_COLUMNS = 100
 _NOT_TEXT = {

@@ -10,7 +10,7 @@ from oloproof_core.errors import OloproofError
 from oloproof_core.files import write_whole
 from oloproof_core.scores.reading import read_run
 from oloproof_core.scores.run import Run
-from oloproof_core.scores.table import shown_as_text
+from oloproof_core.scores.table import WORKBOOK_SUFFIXES, shown_as_text
 
 _ONLY_WHEN_USED = ("repeat", "cluster", "better")
 
@@ -31,7 +31,7 @@ def write_scores(run: Run, path: str | os.PathLike[str]) -> None:
         case ".parquet":
             frame.write_parquet(data)
             importer = "parquet"
-        case ".xlsx" | ".xls" | ".ods":
+        case suffix if suffix in WORKBOOK_SUFFIXES:
             raise OloproofError(f"{path}: Oloproof writes no workbooks. Name a .csv file.")
         case _:
             frame.with_columns(shown_as_text(pl.col(pl.String))).write_csv(data)
