@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from timing import OLOPROOF, Cost, cost, in_turns
+from timing import OLOPROOF, Cost, in_turns, timed
 
 SAMPLES = Path(__file__).parents[1] / "tests" / "exports" / "files"
 TEXT_LENGTH = 200
@@ -117,7 +117,7 @@ def beside_json_load(path: Path) -> list[Cost]:
     parse = _JSON_LOAD_LINES if path.suffix == ".jsonl" else _JSON_LOAD
     command = [OLOPROOF, "scores", "import", path, "--store", store]
     return in_turns(
-        lambda: cost(command, runs=1, before=lambda: store.unlink(missing_ok=True)),
-        lambda: cost([sys.executable, "-c", parse, path], runs=1),
+        timed(*command, before=lambda: store.unlink(missing_ok=True)),
+        timed(sys.executable, "-c", parse, path),
         rounds=3,
     )

@@ -14,7 +14,7 @@ import oloproof_core
 from cases_needed import SCENARIOS
 from interval_simulation import METHODS, SEED, Population, print_table
 from oloproof_core import Floats
-from timing import OLOPROOF, VERDICTS, cost
+from timing import OLOPROOF, VERDICTS, in_turns, timed
 
 _PILOT_UNITS = 2000
 
@@ -140,10 +140,10 @@ def print_power() -> None:
 def print_cost_of_advice() -> None:
     """At most what a policy adds to the example's comparison, since that includes the advice."""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        cost([OLOPROOF, "init", "--example", "second-opinion", "."], runs=1)
+        timed(OLOPROOF, "init", "--example", "second-opinion", ".")()
         files = "before.csv", "after.csv"
         command = [OLOPROOF, "scores", "import", *files, "--policy", "release.yaml"]
-        whole = cost(command, runs=5, statuses=VERDICTS).seconds
+        whole = in_turns(timed(*command, statuses=VERDICTS), rounds=5)[0].seconds
         compare = partial(oloproof_core.compare, *oloproof_core.read_runs(*files))
         advised, plain = (
             min(timeit.repeat(partial(compare, policy=policy), number=1, repeat=21))

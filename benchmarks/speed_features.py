@@ -15,13 +15,11 @@ import oloproof_core as core
 from inputs import write_pair
 from large_exports import WRITERS
 from speed_targets import EXAMPLE
-from timing import OLOPROOF, VERDICTS, cost, in_turns, serving
+from timing import OLOPROOF, VERDICTS, in_turns, serving, timed
 from web_load import connect, upload
 
-EXAMPLE_COMMAND = partial(
-    cost,
-    [OLOPROOF, "scores", "import", *EXAMPLE, "--policy", "release.yaml", "--store", "example.db"],
-    runs=1,
+EXAMPLE_COMMAND = timed(
+    *(OLOPROOF, "scores", "import", *EXAMPLE, "--policy", "release.yaml", "--store", "example.db"),
     statuses=VERDICTS,
 )
 """The unit of every figure, timed again beside each feature."""
@@ -59,7 +57,7 @@ def every_feature() -> Iterator[Sequence[str]]:
         for cases, labels in SIZES.items():
             for feature in _features(client, cases, labels):
                 line = [OLOPROOF, *feature.command]
-                measure = partial(cost, line, runs=1, statuses=VERDICTS, before=feature.before)
+                measure = timed(*line, statuses=VERDICTS, before=feature.before)
                 command, example = in_turns(measure, EXAMPLE_COMMAND, rounds=3)
                 seconds = [command.seconds, _quickest(feature.python, feature.before)]
                 seconds += [_quickest(feature.web, feature.before)] if feature.web else []

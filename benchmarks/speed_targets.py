@@ -3,35 +3,27 @@
 import json
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import oloproof_core as core
 from inputs import scores_frame, write_pair
 from large_exports import WRITERS, beside_json_load
 from peers import BARE_POLARS, PEERS
-from timing import OLOPROOF, VERDICTS, Cost, cost, in_turns
+from timing import OLOPROOF, VERDICTS, Cost, Measure, in_turns, timed
 from unused_plugins import install_unused_plugins
 
 Row = Sequence[str]
-Measure = Callable[[], Cost]
 
 EXAMPLE = ["before.csv", "after.csv"]
 _DEPENDENCIES = "import click, numpy, pluggy, polars, pydantic.main, stevedore, tabulate, yaml"
 
 
-def once(*command: object) -> Measure:
-    return partial(cost, command, runs=1)
-
-
 def gate(files: Sequence[object], policy: object = "release.yaml", path: str = "") -> Measure:
     """Read, check, store, compare and gate, with an empty store each time."""
-    return partial(
-        cost,
-        ["env", f"PYTHONPATH={path}", OLOPROOF, "scores", "import", *files, "--policy", policy],
-        runs=1,
+    return timed(
+        *("env", f"PYTHONPATH={path}", OLOPROOF, "scores", "import", *files, "--policy", policy),
         statuses=VERDICTS,
         before=lambda: shutil.rmtree(".oloproof", ignore_errors=True),
     )
@@ -57,7 +49,7 @@ def against_peers(python: Path) -> Iterator[Row]:
     yield "Cases, 2 criteria", "Oloproof", *PEERS, "Time against evalstats (target 0.5)"
     for cases in (150, 15_000):
         files = write_pair(Path(), cases)
-        peers = (once(python, "-c", script, *files) for script in PEERS.values())
+        peers = (timed(python, "-c", script, *files) for script in PEERS.values())
         ours, *theirs = in_turns(gate(files, superiority()), *peers, rounds=7)
         yield f"{cases:,}", *map(_shown, (ours, *theirs)), _ratio(ours, theirs[0])
 
@@ -73,16 +65,16 @@ def at_scale() -> Iterator[Row]:
         return gate(write_pair(Path(), *shape, **more), superiority())
 
     yield "Work", "Cost", "Against", "Ratio", "Target"
-    example, imports = gate(EXAMPLE), once(sys.executable, "-c", _DEPENDENCIES)
+    example, imports = gate(EXAMPLE), timed(sys.executable, "-c", _DEPENDENCIES)
     yield row("The example", example, "importing its dependencies", imports, "1.5", 15)
-    yield row("`--help`", once(OLOPROOF, "--help"), "the example", example, "0.33", 15)
+    yield row("`--help`", timed(OLOPROOF, "--help"), "the example", example, "0.33", 15)
     install_unused_plugins(Path("unused").resolve(), 50)
     yield row("50 unused plugins", gate(EXAMPLE, path="unused"), "none", example, "1.1", 15)
     wide = pair(200, 1000)
     yield row("1,000 criteria of 200 cases", wide, "the example", example, "10")
 
     files = write_pair(Path(), 2_500_000)
-    long, bare = gate(files, superiority()), once(sys.executable, "-c", BARE_POLARS, *files)
+    long, bare = gate(files, superiority()), timed(sys.executable, "-c", BARE_POLARS, *files)
     yield row("5 million rows a file", long, "bare polars", bare, "4; under 4 GiB")
     stored = Path(".oloproof/store.sqlite").stat().st_size
     size = sum(file.stat().st_size for file in files)
@@ -103,7 +95,7 @@ def _among_stored_runs(count: int) -> Measure:
     store = f"stored-{count}.db"
     runs = (core.read_run(scores_frame(150, 2, 0, seed)) for seed in range(count))
     core.RunStore(store).save(*(replace(run, name=f"r{n}") for n, run in enumerate(runs)))
-    return once(OLOPROOF, "scores", "compare", "r0", "r1", "--store", store)
+    return timed(OLOPROOF, "scores", "compare", "r0", "r1", "--store", store)
 
 
 def large_exports() -> Iterator[Row]:

@@ -25,26 +25,26 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
-def cost(
-    command: Sequence[object],
-    *,
-    runs: int = 3,
-    statuses: Sequence[int] = (0,),
-    before: Callable[[], object] = lambda: None,
-) -> Cost:
-    """The quickest of several runs, with its peak memory. `before` resets any state."""
-    costs = []
-    for _ in range(runs):
+Measure = Callable[[], Cost]
+
+
+def timed(
+    *command: object, statuses: Sequence[int] = (0,), before: Callable[[], object] = lambda: None
+) -> Measure:
+    """Each call runs the command once, for its time and peak memory. `before` resets any state."""
+
+    def measure() -> Cost:
         before()
         launcher = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
         status, seconds, peak = map(float, subprocess.check_output(launcher).split())
         if status not in statuses:
             raise SystemExit(f"Exit status {status:.0f} from {command}")
-        costs.append(Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)))
-    return min(costs)
+        return Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+
+    return measure
 
 
-def in_turns(*measures: Callable[[], Cost], rounds: int) -> list[Cost]:
+def in_turns(*measures: Measure, rounds: int) -> list[Cost]:
     """The quickest of each, taken in turns so that a machine's slow spells reach all alike."""
     taken = [[measure() for measure in measures] for _ in range(rounds)]
     return [min(costs) for costs in zip(*taken, strict=True)]

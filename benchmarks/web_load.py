@@ -13,7 +13,7 @@ import httpx
 
 from inputs import write_pair
 from oloproof_core import RunStore
-from timing import OLOPROOF, VERDICTS, cost, serving
+from timing import OLOPROOF, VERDICTS, in_turns, serving, timed
 
 CLIENTS, UPLOADS_EACH = 20, 5
 STORE = "store"
@@ -36,10 +36,10 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 
 def example_against_the_command(client: httpx.Client) -> bool:
-    cost([OLOPROOF, "init", "--example", "second-opinion", "."], runs=1)
+    timed(OLOPROOF, "init", "--example", "second-opinion", ".")()
     paths = [Path(name) for name in ("before.csv", "after.csv", "release.yaml")]
     arguments = ["scores", "import", *paths[:2], "--policy", paths[2], "--json", "--store", "own"]
-    command = cost([OLOPROOF, *arguments], runs=5, statuses=VERDICTS).seconds
+    command = in_turns(timed(OLOPROOF, *arguments, statuses=VERDICTS), rounds=5)[0].seconds
     first, *later = (seconds(upload, client, paths) for _ in range(10))
     median = statistics.median(later)
     print(
