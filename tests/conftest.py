@@ -1,5 +1,6 @@
 import os
 import shutil
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,14 +50,33 @@ def real_data():
     return Path(os.environ["OLOPROOF_TEST_DATA"])
 
 
+def unavailable(reason):
+    """Skips the test, except where CI has promised everything."""
+    (pytest.fail if os.environ.get("OLOPROOF_REQUIRE_SERVICES") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def postgresql():
+    """The URL of an empty schema on a real server."""
+    server = os.environ.get("OLOPROOF_TEST_POSTGRES")
+    if not server:
+        unavailable("OLOPROOF_TEST_POSTGRES names no server; `source .ci/postgres` starts one")
+    import psycopg
+
+    schema = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+        yield f"{server}{'&' if '?' in server else '?'}options=-csearch_path%3D{schema}"
+        connection.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
 @pytest.fixture(scope="session")
 def need_program():
-    """Finds a program. Without it a test is skipped, except where CI has promised everything."""
+    """Finds a program."""
 
     def find(name):
         if path := shutil.which(name):
             return path
-        missing = pytest.fail if os.environ.get("OLOPROOF_REQUIRE_SERVICES") else pytest.skip
-        return missing(f"{name} is not installed")
+        return unavailable(f"{name} is not installed")
 
     return find

@@ -1,10 +1,8 @@
 import json
 import os
 import subprocess
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -136,24 +134,9 @@ def test_twenty_uploads_at_once_lose_nothing(server):
     upload_twenty_at_once(server, server.folder / ".oloproof")
 
 
-@pytest.fixture
-def postgres():
-    """An empty database."""
-    if not (url := os.environ.get("OLOPROOF_TEST_POSTGRES")):
-        missing = pytest.fail if os.environ.get("OLOPROOF_REQUIRE_SERVICES") else pytest.skip
-        missing("OLOPROOF_TEST_POSTGRES does not name a PostgreSQL server")
-    import psycopg
-
-    name = f"web_{uuid.uuid4().hex}"
-    with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        yield urlsplit(url)._replace(path=name).geturl()
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-
-def test_postgresql_serves_the_same(tmp_path, postgres):
-    with started(tmp_path, "--store", postgres) as server:
-        upload_twenty_at_once(server, postgres)
+def test_postgresql_serves_the_same(tmp_path, postgresql):
+    with started(tmp_path, "--store", postgresql) as server:
+        upload_twenty_at_once(server, postgresql)
         answer = server.upload(GATED)
         assert server.client.get(answer.headers["Content-Location"]).json() == answer.json()
     assert not (tmp_path / ".oloproof").exists()
