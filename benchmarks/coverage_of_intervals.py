@@ -9,7 +9,8 @@ from scipy.special import gammaln, xlogy
 
 import oloproof_core
 from interval_simulation import LEVEL, METHODS, SEED, Method, Population, print_table
-from oloproof_core import Floats, Tally
+from oloproof_core import Tally
+from oloproof_core.kit import Floats
 
 # A bound that equals the mean but for rounding has not missed it.
 _ROUNDING = 1e-12

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from tabulate import tabulate
 
-from oloproof_core import Floats, Interval, Tally
+from oloproof_core import Interval, Tally
+from oloproof_core.kit import Floats
 from oloproof_plugins.intervals import betting, gaffke, student_t
 
 LEVEL = 0.95

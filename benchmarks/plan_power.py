@@ -13,7 +13,8 @@ import polars as pl
 import oloproof_core
 from cases_needed import SCENARIOS
 from interval_simulation import METHODS, SEED, Population, print_table
-from oloproof_core import Floats
+from oloproof_core import kit
+from oloproof_core.kit import Floats
 from timing import OLOPROOF, VERDICTS, in_turns, timed
 
 _PILOT_UNITS = 2000
@@ -144,7 +145,7 @@ def print_cost_of_advice() -> None:
         files = "before.csv", "after.csv"
         command = [OLOPROOF, "scores", "import", *files, "--policy", "release.yaml"]
         whole = in_turns(timed(*command, statuses=VERDICTS), rounds=5)[0].seconds
-        compare = partial(oloproof_core.compare, *oloproof_core.read_runs(*files))
+        compare = partial(oloproof_core.compare, *kit.read_runs(*files))
         advised, plain = (
             min(timeit.repeat(partial(compare, policy=policy), number=1, repeat=21))
             for policy in ("release.yaml", None)

@@ -14,6 +14,7 @@ import polars as pl
 import oloproof_core as core
 from inputs import write_pair
 from large_exports import WRITERS
+from oloproof_core import kit
 from speed_targets import EXAMPLE
 from timing import OLOPROOF, VERDICTS, in_turns, serving, timed
 from web_load import connect, upload
@@ -132,7 +133,7 @@ def _features(client: httpx.Client, cases: int, labels: int) -> Iterator[Feature
 
 
 def _labelling(client: httpx.Client, scores: Path, labels: int) -> Iterator[Feature]:
-    run, sheet, judges = core.read_run(scores), Path("sheet.csv"), Path(core.DEFAULT_JUDGES)
+    run, sheet, judges = core.read_run(scores), Path("sheet.csv"), Path(kit.DEFAULT_JUDGES)
     sitting = {"run": run.id, "criterion": "m1", "size": labels, "by": "simulation"}
     judges.unlink(missing_ok=True)
     yield Feature(

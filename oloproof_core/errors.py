@@ -51,3 +51,8 @@ def refusal(faults: Sequence[str], total: int | None = None) -> OloproofError:
     if (more := (total or len(faults)) - len(lines)) > 0:
         lines.append(f"... and {more:,} more.")
     return OloproofError("\n".join(lines))
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun, as in `1 case` and `1,200 cases`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -13,12 +13,12 @@ import pluggy
 if TYPE_CHECKING:
     import click
 
-    from oloproof_core.intervals import Interval, Tally
     from oloproof_core.policy.rule import Rule
-    from oloproof_core.report import Report
+    from oloproof_core.report.results import Report
     from oloproof_core.scores.imported import Imported, ImportOptions
     from oloproof_core.scores.source import Source
-    from oloproof_core.storage import Store
+    from oloproof_core.stats.intervals import Interval, Tally
+    from oloproof_core.store.runs import Store
 
 hookimpl = pluggy.HookimplMarker("oloproof")
 _hookspec = pluggy.HookspecMarker("oloproof")(firstresult=True)

@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from statistics import fmean
 
-from oloproof_core.evidence import Leniency
-from oloproof_core.figures import counted
-from oloproof_core.intervals import Method, Tally
+from oloproof_core.errors import counted
+from oloproof_core.gate.evidence import Leniency
 from oloproof_core.judges.look import Finding, Judged, Look, figure
-from oloproof_core.judges.results import Confusion, Measurement
-from oloproof_core.observations import Estimate
+from oloproof_core.report.judge_results import Confusion, Measurement
+from oloproof_core.stats.intervals import Method, Tally
+from oloproof_core.stats.observations import Estimate
 
 # With fewer good or bad answers than this, a sound judge can miss them all by bad luck.
 _TELLING = 3

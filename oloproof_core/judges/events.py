@@ -6,8 +6,8 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AwareDatetime, Field
 
+from oloproof_core._util.model import Model
 from oloproof_core.judges.evaluator import Evaluator
-from oloproof_core.model import Model
 from oloproof_core.scores.run import Better
 
 FORMAT_VERSION = 1

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from oloproof_core.figures import Units
-from oloproof_core.intervals import Method, Tally
 from oloproof_core.judges.events import Bars
 from oloproof_core.judges.history import Label
-from oloproof_core.judges.results import Figure, Measurement
-from oloproof_core.observations import Estimate
+from oloproof_core.report.judge_results import Figure, Measurement
+from oloproof_core.stats.intervals import Method, Tally
+from oloproof_core.stats.observations import Estimate
+from oloproof_core.wording.figures import Units
 
 _LEAST_ALPHA = 1e-9
 

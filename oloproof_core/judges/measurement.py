@@ -8,21 +8,20 @@ from functools import partial
 
 import polars as pl
 
-from oloproof_core.errors import OloproofError
-from oloproof_core.evidence import Leniency
-from oloproof_core.figures import counted
-from oloproof_core.intervals import Method, Tally
+from oloproof_core.errors import OloproofError, counted
+from oloproof_core.gate.evidence import Leniency
 from oloproof_core.judges.agreement import measure_verdicts
 from oloproof_core.judges.concordance import measure_scores
 from oloproof_core.judges.events import Answer, Bars, Sampled
 from oloproof_core.judges.history import History
 from oloproof_core.judges.look import Finding, Judged, Look
-from oloproof_core.judges.results import Measurement
-from oloproof_core.patterns import first_group
-from oloproof_core.planning import MOST_CASES, Planner, Population
-from oloproof_core.policy.rule import Goal
+from oloproof_core.policy.patterns import first_group
 from oloproof_core.policy.settings import Policy
+from oloproof_core.report.judge_results import Measurement
 from oloproof_core.scores.run import Better
+from oloproof_core.stats.goal import Goal
+from oloproof_core.stats.intervals import Method, Tally
+from oloproof_core.stats.sample_size import MOST_CASES, Planner, Population
 
 FIRST_SAMPLE = 60
 _TOO_FEW_TO_GIVE_UP = 20

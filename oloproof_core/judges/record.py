@@ -11,8 +11,8 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from oloproof_core._util.files import OWN_FOLDER, cannot_write, make_ignored_folder, write_whole
 from oloproof_core.errors import OloproofError, printable
-from oloproof_core.files import OWN_FOLDER, cannot_write, make_ignored_folder, write_whole
 from oloproof_core.judges.events import FORMAT_VERSION, Defined, Event
 from oloproof_core.scores.source import Source
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from oloproof_core.figures import counted
+from oloproof_core.errors import counted
 from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.judges.events import Sampled
 from oloproof_core.judges.history import Grounds, Histories, History
 from oloproof_core.judges.measurement import bars_of, measure
-from oloproof_core.judges.results import JudgeStanding, Measurement, Status, checked_runs
 from oloproof_core.judges.suggestions import HasId, next_commands
 from oloproof_core.policy.settings import Policy
+from oloproof_core.report.judge_results import JudgeStanding, Measurement, Status, checked_runs
 from oloproof_core.scores.run import Better, Criterion
 
 _Verdict = tuple[Status, Measurement | None, Sequence[Sampled]]

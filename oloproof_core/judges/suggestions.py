@@ -10,7 +10,7 @@ from typing import Protocol
 from oloproof_core.judges.evaluator import Evaluator, verdict_serving
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.measurement import FIRST_SAMPLE
-from oloproof_core.judges.results import Measurement, checked_runs
+from oloproof_core.report.judge_results import Measurement, checked_runs
 from oloproof_core.scores.run import Criterion, Run
 
 

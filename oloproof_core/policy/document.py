@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
+from oloproof_core._util.limits import MAX_POLICY_BYTES
 from oloproof_core.errors import OloproofError, printable, quote
-from oloproof_core.limits import MAX_POLICY_BYTES
 from oloproof_core.scores.source import File, Source
 
 KeyPath = tuple[str | int, ...]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import (
     AfterValidator,
@@ -15,12 +15,13 @@ from pydantic import (
     WithJsonSchema,
 )
 
+from oloproof_core._util.limits import MAX_NAME_LENGTH
+from oloproof_core._util.model import Model
 from oloproof_core.errors import OloproofError
-from oloproof_core.limits import MAX_NAME_LENGTH
-from oloproof_core.model import Model
+from oloproof_core.stats.goal import Goal
 
 if TYPE_CHECKING:
-    from oloproof_core.evidence import Evidence
+    from oloproof_core.gate.evidence import Evidence
     from oloproof_core.scores.run import Criterion
 
 State = Literal["PASS", "FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW"]
@@ -77,20 +78,6 @@ Name = Annotated[
     Field(min_length=1, max_length=MAX_NAME_LENGTH),
     AfterValidator(_tidy_name),
 ]
-
-
-class Goal(NamedTuple):
-    """The range that an interval must lie within for a rule to pass. None leaves an end open."""
-
-    low: float | None = None
-    high: float | None = None
-
-    def holds(self, lower: float, upper: float) -> bool:
-        """Whether these bounds lie strictly inside."""
-        return (self.low is None or lower > self.low) and (self.high is None or upper < self.high)
-
-    def turned(self) -> Goal:
-        return Goal(*(None if end is None else 0.0 - end for end in (self.high, self.low)))
 
 
 class Ruling(Model):

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from oloproof_core import registry
+from oloproof_core._util.model import Model
 from oloproof_core.errors import OloproofError
-from oloproof_core.model import Model
 from oloproof_core.policy.rule import Rule
 from oloproof_core.policy.settings import IMPLIED_KINDS, Policy, rule_class
 

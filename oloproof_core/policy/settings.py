@@ -13,14 +13,14 @@ from pydantic import (
 )
 
 from oloproof_core import registry
+from oloproof_core._util.model import Model
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, printable, quote, refusal, suggest
-from oloproof_core.intervals import DEFAULT_METHOD
-from oloproof_core.model import Model
 from oloproof_core.policy.document import Document, KeyPath, read_document
 from oloproof_core.policy.requirements import unmet
 from oloproof_core.policy.rule import Fraction, Name, Rule
 from oloproof_core.scores.run import Better
 from oloproof_core.scores.source import File
+from oloproof_core.stats.intervals import DEFAULT_METHOD
 
 M = TypeVar("M", bound=Model)
 
@@ -53,6 +53,7 @@ class Policy(Model):
     require_validated_evaluators: bool = True
     minimum_evaluator_agreement: Fraction = 0.70
     minimum_evaluator_concordance: Fraction = 0.60
+    minimum_failures_caught: Fraction = 0.5
     maximum_evaluator_bias: Fraction | None = None
     block_on: tuple[Blocking, ...] = ("FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW")
     warn_on: tuple[Blocking, ...] = ()

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from oloproof_core.arrays import Floats, Indices, Mask, run_starts
+from oloproof_core._util.arrays import Floats, Indices, Mask, run_starts
+from oloproof_core._util.limits import MAX_NAME_LENGTH
 from oloproof_core.errors import FAULTS_LISTED, quote_value, refusal
-from oloproof_core.limits import MAX_NAME_LENGTH
 
 BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
 VERDICTS = {

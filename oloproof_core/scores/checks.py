@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from oloproof_core.arrays import Floats, Indices, Mask, run_starts
+from oloproof_core._util.arrays import Floats, Indices, Mask, run_starts
 from oloproof_core.errors import quote, quote_value
 from oloproof_core.scores.cells import Cells, Names
 from oloproof_core.scores.encoding import identify, spans_of

@@ -10,8 +10,8 @@ from uuid import UUID
 import numpy as np
 import polars as pl
 
+from oloproof_core._util.limits import MAX_ROWS, TOO_MANY_ROWS
 from oloproof_core.errors import OloproofError
-from oloproof_core.limits import MAX_ROWS, TOO_MANY_ROWS
 from oloproof_core.scores.columns import COLUMNS, column_fault, column_name
 
 _BATCH = 50_000

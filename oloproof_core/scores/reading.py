@@ -9,8 +9,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from oloproof_core import registry
+from oloproof_core._util.limits import MAX_NAME_LENGTH
 from oloproof_core.errors import OloproofError, quote
-from oloproof_core.limits import MAX_NAME_LENGTH
 from oloproof_core.scores.cells import Cells
 from oloproof_core.scores.checks import checked_run
 from oloproof_core.scores.frames import as_frame

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from oloproof_core.arrays import Floats, Indices, run_starts
+from oloproof_core._util.arrays import Floats, Indices, run_starts
 
 Kind = Literal["score", "pass_fail"]
 Better = Literal["higher", "lower"]

@@ -10,9 +10,9 @@ from typing import Any, BinaryIO, TypeAlias
 
 from charset_normalizer import from_bytes
 
+from oloproof_core._util.limits import MAX_FILE_BYTES, MAX_ROWS, TOO_LARGE, TOO_MANY_ROWS
+from oloproof_core._util.progress import PROGRESS
 from oloproof_core.errors import OloproofError, printable
-from oloproof_core.limits import MAX_FILE_BYTES, MAX_ROWS, TOO_LARGE, TOO_MANY_ROWS
-from oloproof_core.progress import PROGRESS
 
 HEAD_BYTES = 64 * 1024
 LONG_WORK_BYTES = 8 * 1024**2

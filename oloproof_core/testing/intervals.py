@@ -5,7 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from oloproof_core.intervals import Method, Tally
+from oloproof_core.stats.intervals import Method, Tally
 from oloproof_core.testing.verdicts import checking, require
 
 _LEVELS = (0.5, 0.95, 0.999999)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from xml.etree import ElementTree
 
-from oloproof_core.comparison import compare
-from oloproof_core.report import Report
+from oloproof_core.api.compare import compare
+from oloproof_core.report.results import Report
 from oloproof_core.testing.verdicts import checking, require
 
 _NAME = "x\"'&<injected>[a](//injected)\x1b[5m\x08\ninjected"

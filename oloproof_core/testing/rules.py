@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from oloproof_core.comparison import compare
+from oloproof_core.api.compare import compare
 from oloproof_core.errors import OloproofError
 from oloproof_core.policy.settings import Policy, load_policy
 from oloproof_core.registry import PluginError
-from oloproof_core.report import Decision
+from oloproof_core.report.results import Decision
 from oloproof_core.testing.verdicts import checking, require
 
 _Verdicts = Sequence[bool | None]

@@ -5,8 +5,8 @@ import pytest
 
 from gate.support import changes, decided
 from oloproof_core import compare
-from oloproof_core.figures import Units
-from oloproof_core.observations import Estimate
+from oloproof_core.stats.observations import Estimate
+from oloproof_core.wording.figures import Units
 
 SCORE, POINTS = Units(rate=False, change=True), Units(rate=True, change=True)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from gate.support import changes
-from oloproof_core import OloproofError, compare, read_runs
+from oloproof_core import OloproofError, compare
+from oloproof_core.kit import read_runs
 from oloproof_core.policy.settings import load_policy
 
 YAML = """\

@@ -7,7 +7,8 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from oloproof_core import OloproofError, load_policy
+from oloproof_core import OloproofError
+from oloproof_core.kit import load_policy
 from oloproof_core.testing import installed
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

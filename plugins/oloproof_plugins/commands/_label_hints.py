@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-import oloproof_core as core
+from oloproof_core import kit
 
 _HASHED_ID = re.compile(r"(.*/)?h[0-9a-f]{20}")
 
 
-def label_hints(criterion: core.Criterion, case_ids: Iterable[str]) -> Iterator[str]:
+def label_hints(criterion: kit.Criterion, case_ids: Iterable[str]) -> Iterator[str]:
     # A label must mean what the judge's verdict does, even where that is a bad thing.
     if criterion.kind == "pass_fail" and criterion.better == "lower":
         yield f"Lower is better here: pass means that {criterion.name} is true of the answer."

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import click
 
 import oloproof_core as core
+from oloproof_core import kit
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -68,7 +69,7 @@ def reading(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def show(text: str, *, err: bool = False) -> None:
-    core.PROGRESS.info("")
+    kit.PROGRESS.info("")
     click.echo(text, file=sys.stderr if err else sys.stdout, nl=False, color=True)
 
 

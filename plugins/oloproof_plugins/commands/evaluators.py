@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import click
 
 import oloproof_core as core
+from oloproof_core import kit
 from oloproof_plugins._terminal import table
 from oloproof_plugins.commands import _shared as shared
 from oloproof_plugins.commands._shared import say
@@ -91,7 +92,7 @@ def _account(result: core.Validation) -> Iterator[str]:
     if measured := result.measurement:
         runs = " and ".join(run.name for run in result.checked_on)
         blank = f", {measured.unlabelled:,} of them blank" if measured.unlabelled else ""
-        yield f"  Checked on {core.counted(measured.labels, 'sampled case')} from {runs}{blank}."
+        yield f"  Checked on {kit.counted(measured.labels, 'sampled case')} from {runs}{blank}."
         yield from (f"  {line}".rstrip() for line in (*_figures(measured), *_caveats(measured)))
         yield "Validated." if result.validated else "Not validated."
         yield from (f"  {line}" for line in (*measured.shortfalls, measured.advice) if line)
@@ -101,7 +102,7 @@ def _account(result: core.Validation) -> Iterator[str]:
         yield "Not validated: it has no labelled sample yet."
 
 
-def _figures(measured: core.Measurement) -> Iterator[str]:
+def _figures(measured: kit.Measurement) -> Iterator[str]:
     bar = f"The low end must reach {100 * measured.bar:g}%."
     if (cells := measured.table) and measured.agreement and measured.bias:
         rows = [
@@ -114,18 +115,18 @@ def _figures(measured: core.Measurement) -> Iterator[str]:
         yield f"Bias: {measured.bias.text}. Above zero, it passes more answers than people do."
         yield f"Failures caught: {cells.both_fail:,} of the {failures:,} that people found."
     elif measured.concordance:
-        pairs = core.counted(measured.pairs or 0, "pair")
+        pairs = kit.counted(measured.pairs or 0, "pair")
         yield f"Concordance: {measured.concordance.text}. {bar}"
         yield f"That is how often it scores a good answer better than a bad one, in {pairs}."
 
 
-def _caveats(measured: core.Measurement) -> Iterator[str]:
+def _caveats(measured: kit.Measurement) -> Iterator[str]:
     stricter = f", raised because this is look {measured.look}" if measured.look > 1 else ""
     yield f"Each [range] holds the truth with {100 * measured.level:.6g}% confidence{stricter}."
     if tied := measured.blank - measured.unlabelled:
-        yield f"Labellers tied on {core.counted(tied, 'case')}, which counted against the judge."
+        yield f"Labellers tied on {kit.counted(tied, 'case')}, which counted against the judge."
     if measured.changed:
-        changed = core.counted(measured.changed, "label")
+        changed = kit.counted(measured.changed, "label")
         yield f"{changed} changed after the judge was measured. A change never counts for it."
 
 

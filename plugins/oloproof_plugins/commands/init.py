@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 import oloproof_core as core
+from oloproof_core import kit
 from oloproof_plugins._examples import EXAMPLES, example_files
 from oloproof_plugins.commands._shared import say
 
@@ -30,7 +31,7 @@ def init(example: str, folder: Path) -> None:
         )
     for target, source in files.items():
         target.parent.mkdir(parents=True, exist_ok=True)
-        core.write_whole(target, source.read_bytes())
+        kit.write_whole(target, source.read_bytes())
     say(
         f"Wrote {len(files)} files. Next:",
         f"  cd {shlex.quote(str(folder))}",

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import click
 
 import oloproof_core as core
+from oloproof_core import kit
 from oloproof_plugins.commands import _shared as shared
 from oloproof_plugins.commands._label_hints import label_hints
 from oloproof_plugins.commands._shared import say
@@ -41,7 +42,7 @@ def export(
     done = len(drawn.answers) - len(drawn.pending())
     drawn.write(out)
     scale = drawn.criterion
-    cases, rows = core.counted(len(drawn.case_ids), "case"), core.counted(len(drawn.answers), "row")
+    cases, rows = kit.counted(len(drawn.case_ids), "case"), kit.counted(len(drawn.answers), "row")
     say(
         f"Wrote {out}: {cases} in {rows}.",
         "Look each case up in your eval tool, and type pass or fail in the passed column.",
@@ -50,7 +51,7 @@ def export(
     if scale.kind == "score":
         say(f"Or give a score from {scale.low:g} to {scale.high:g}, which `basis: people` needs.")
     if done:
-        say(f"Labelled earlier, and free to stay blank: {core.counted(done, 'row')}.")
+        say(f"Labelled earlier, and free to stay blank: {kit.counted(done, 'row')}.")
     say("An unlabelled case left blank or deleted counts against the judge.")
     _suggest([f"oloproof labels import {shlex.quote(out)} --by YOUR_NAME"])
 
@@ -82,9 +83,9 @@ def import_(
         shared.show_json(result.model_copy(update={"commands": shared.runnable(result.commands)}))
         return
     already = f" ({result.unchanged:,} were there already)" if result.unchanged else ""
-    say(f"Recorded {core.counted(result.added, 'label')} in {judges}{already}.", *result.notes)
+    say(f"Recorded {kit.counted(result.added, 'label')} in {judges}{already}.", *result.notes)
     if result.blank:
-        blank = core.counted(result.blank, "sampled row")
+        blank = kit.counted(result.blank, "sampled row")
         say(f"Still blank: {blank}. Label them and import again, or they count against the judge.")
     if result.outside_sample:
         say(f"Kept, but outside the random sample, so not validating: {result.outside_sample:,}.")

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import oloproof_core as core
+from oloproof_core import kit
 from oloproof_plugins.commands import _shared as shared
 
 
@@ -40,7 +41,7 @@ def plan(
         for name in (baseline, candidate)
         if name is not None
     ]
-    runs = core.read_runs(*inputs, **shared.reading(given))
+    runs = kit.read_runs(*inputs, **shared.reading(given))
     result = core.plan(*runs, policy=policy, effect=effect, power=power, judges=judges)
     if as_json:
         shared.show_json(result)

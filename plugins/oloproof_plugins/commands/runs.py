@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 import oloproof_core as core
+from oloproof_core import kit
 from oloproof_plugins._terminal import table
 from oloproof_plugins.commands._shared import json_option, say, show_json, store_option
 
@@ -74,10 +75,10 @@ def copy(references: Sequence[str], to: str, store: str | None, as_json: bool) -
     if as_json:
         show_json(copied)
     else:
-        say(f"Copied {core.counted(len(copied), 'run')}.")
+        say(f"Copied {kit.counted(len(copied), 'run')}.")
 
 
-def _listing(found: Sequence[core.RunInfo]) -> list[str]:
+def _listing(found: Sequence[kit.RunInfo]) -> list[str]:
     rows = [
         (
             run.id,

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 import oloproof_core as core
+from oloproof_core import kit
 from oloproof_plugins.commands import _shared as shared
 
 _gate_options = shared.options(
@@ -64,7 +65,7 @@ def import_(
     if not 1 <= len(paths) <= 2:
         raise click.UsageError("give one file, or a baseline and a candidate.")
     reading = shared.reading(given)
-    _gate(lambda _: core.read_runs(*paths, names=names, tool=tool, **reading), paths, **given)
+    _gate(lambda _: kit.read_runs(*paths, names=names, tool=tool, **reading), paths, **given)
 
 
 @scores.command()
@@ -101,8 +102,8 @@ def _gate(
         raise click.UsageError("give --summary or --json, not both.")
     for file in files:
         _check_writable(file, [*inputs, policy, judges])
-    reporters = {file: core.reporter_for(Path(file).suffix) for file in files}
-    rules = None if policy is None else core.load_policy(policy)
+    reporters = {file: kit.reporter_for(Path(file).suffix) for file in files}
+    rules = None if policy is None else kit.load_policy(policy)
     run_store = core.RunStore(store)
     runs = read(run_store)
     report = _with_runnable_commands(
@@ -115,7 +116,7 @@ def _gate(
     if inputs:
         run_store.save(*runs)
     for file, text in written.items():
-        core.write_whole(file, text.encode())
+        kit.write_whole(file, text.encode())
     if printed not in ("text", "json"):
         shared.show(report.render(colour=_wants_colour(sys.stderr)), err=True)
     shared.show(output)
@@ -160,7 +161,7 @@ def convert(export: str, out: str, **given: Any) -> None:
     _check_writable(out, [export])
     run = core.read_run(export, **_reading_one(given))
     core.write_scores(run, out)
-    cases = core.counted(len(run.case_ids), "case")
+    cases = kit.counted(len(run.case_ids), "case")
     shared.say(*(f"Note: {note}" for note in run.notes))
     shared.say(f"Wrote {out}: {cases} of {', '.join(run.criteria)} ({run.id}).")
 

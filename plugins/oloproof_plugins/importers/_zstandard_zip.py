@@ -7,7 +7,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from oloproof_core import MAX_FILE_BYTES, TOO_LARGE, Source
+from oloproof_core import Source
+from oloproof_core.kit import MAX_FILE_BYTES, TOO_LARGE
 
 if sys.version_info >= (3, 14):
     from compression import zstd

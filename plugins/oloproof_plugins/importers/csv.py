@@ -2,16 +2,8 @@
 
 import re
 
-from oloproof_core import (
-    Imported,
-    ImportOptions,
-    Source,
-    check_is_text,
-    column_fault,
-    find_header,
-    hookimpl,
-    read_table,
-)
+from oloproof_core import Imported, ImportOptions, Source, hookimpl
+from oloproof_core.kit import check_is_text, column_fault, find_header, read_table
 
 _JSON = re.compile(r'\{\s*["}]|\[\s*[\[{\]]')
 

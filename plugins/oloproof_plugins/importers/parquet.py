@@ -2,17 +2,8 @@
 
 import polars as pl
 
-from oloproof_core import (
-    MAX_FILE_BYTES,
-    MAX_ROWS,
-    TOO_LARGE,
-    TOO_MANY_ROWS,
-    Imported,
-    ImportOptions,
-    Source,
-    column_fault,
-    hookimpl,
-)
+from oloproof_core import Imported, ImportOptions, Source, hookimpl
+from oloproof_core.kit import MAX_FILE_BYTES, MAX_ROWS, TOO_LARGE, TOO_MANY_ROWS, column_fault
 
 _PANDAS_INDEX = "__index_level_0__"
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oloproof_core import Floats, Interval, Tally
+from oloproof_core import Interval, Tally
+from oloproof_core.kit import Floats
 
 LowerBound = Callable[[Floats, Floats, float], float]
 """Takes values ascending to 1, their counts and the chance of a miss that is allowed."""

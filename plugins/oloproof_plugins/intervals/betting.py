@@ -10,7 +10,8 @@ import math
 
 import numpy as np
 
-from oloproof_core import Floats, Interval, Tally, hookimpl
+from oloproof_core import Interval, Tally, hookimpl
+from oloproof_core.kit import Floats
 
 from ._newton import positive_root
 from ._two_sided import guaranteed_interval

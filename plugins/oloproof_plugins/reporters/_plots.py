@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from oloproof_core import Decision, Metric, Report
+from oloproof_core import Report
+from oloproof_core.kit import Decision, Metric
 from oloproof_plugins.reporters._wording import movement
 
 _INSET = 4

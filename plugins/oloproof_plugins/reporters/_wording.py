@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from oloproof_core import Decision, JudgeStanding, Metric, Report, counted
+from oloproof_core import JudgeStanding, Report
+from oloproof_core.kit import Decision, Metric, counted
 
 OUTCOMES = {
     "PASS": "established",

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING
 
-from oloproof_core import Report, counted, hookimpl, printable
+from oloproof_core import Report, hookimpl, printable
+from oloproof_core.kit import counted
 from oloproof_plugins.reporters import _plots as plots
 from oloproof_plugins.reporters import _wording as wording
 

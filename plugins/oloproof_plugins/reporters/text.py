@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 import click
 
-from oloproof_core import Metric, Report, hookimpl, printable
+from oloproof_core import Report, hookimpl, printable
+from oloproof_core.kit import Metric
 from oloproof_plugins._terminal import WIDTH, table
 from oloproof_plugins.reporters import _wording as wording
 

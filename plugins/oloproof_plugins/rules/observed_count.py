@@ -4,7 +4,8 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from oloproof_core import Evidence, OloproofError, Rule, Ruling, counted, hookimpl
+from oloproof_core import Evidence, OloproofError, Rule, Ruling, hookimpl
+from oloproof_core.kit import counted
 
 
 class ObservedCount(Rule):

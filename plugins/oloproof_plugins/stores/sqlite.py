@@ -5,14 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from oloproof_core import (
-    OloproofError,
-    Store,
-    cannot_write,
-    hookimpl,
-    make_ignored_folder,
-    printable,
-)
+from oloproof_core import OloproofError, Store, hookimpl, printable
+from oloproof_core.kit import cannot_write, make_ignored_folder
 from oloproof_plugins.stores._sql import Execute, SqlStore
 
 _FILE_IN_FOLDER = "store.sqlite"

@@ -11,6 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 import oloproof_core as core
+from oloproof_core import kit
 from oloproof_plugins._examples import example_files
 from oloproof_plugins.web.forms import MAX_UPLOAD_BYTES, TOO_LARGE, Form, submitted
 from oloproof_plugins.web.links import Link
@@ -66,7 +67,7 @@ def compare_stored(request: Request, form: Form) -> Response:
 def load_example(request: Request, _: Form) -> Response:
     files = example()
     policy = PolicyText.read(files.pop("policy"))
-    return _answer(request, core.read_runs(**files), policy, save=True)
+    return _answer(request, kit.read_runs(**files), policy, save=True)
 
 
 async def linked_report(request: Request) -> Response:
@@ -139,7 +140,7 @@ def _read_uploads(form: Form) -> list[core.Run]:
     select = [choice for role in _ROLES if (choice := form.text(f"{role}_select"))]
     roles = _ROLES if len(select) == 2 else files
     options = core.ImportOptions(form.text("case_id"), _scales(form), form.text("judge"))
-    return core.read_runs(
+    return kit.read_runs(
         *files.values(),
         names=[form.text(f"{role}_name") or "" for role in roles],
         tool=form.text("tool"),

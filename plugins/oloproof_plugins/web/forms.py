@@ -10,7 +10,8 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
 from starlette.responses import Response
 
-from oloproof_core import OloproofError, Source, quote, suggest
+from oloproof_core import OloproofError, Source, quote
+from oloproof_core.kit import suggest
 from oloproof_plugins.web.site import site_of
 
 MAX_UPLOAD_BYTES = 256 * 1024**2

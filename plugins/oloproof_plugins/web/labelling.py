@@ -14,6 +14,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 import oloproof_core as core
+from oloproof_core import kit
 from oloproof_plugins.commands._label_hints import label_hints
 from oloproof_plugins.web.forms import Form, submitted
 from oloproof_plugins.web.responses import download, page
@@ -133,14 +134,14 @@ def validate(request: Request, form: Form) -> Response:
 def judges_file(request: Request) -> Response:
     if not (path := site_of(request).judges).is_file():
         raise HTTPException(404, "There is no judges file until someone labels a case.")
-    return download(core.DEFAULT_JUDGES, path.read_bytes())
+    return download(kit.DEFAULT_JUDGES, path.read_bytes())
 
 
 def _last_sitting(request: Request) -> Sitting:
     return Sitting.of(QueryParams(request.cookies.get(_LAST_SITTING, "")))
 
 
-def _next_pending(sample: core.LabelSample, pending: set[core.ToLabel], start: int) -> int:
+def _next_pending(sample: core.LabelSample, pending: set[kit.ToLabel], start: int) -> int:
     end = len(sample.answers)
     return next((at for at in range(start, end) if sample.answers[at] in pending), end)
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from oloproof_core import OloproofError, Policy, Source, load_policy, quote, suggest
+from oloproof_core import OloproofError, Source, quote
+from oloproof_core.kit import Policy, load_policy, suggest
 
 RULE_FIELDS = ("rule", "metric", "amount", "lower_is_better", "trust_judge")
 

@@ -12,7 +12,8 @@ from anyio import CapacityLimiter, to_thread
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from oloproof_core import LabelSample, OloproofError, Run, RunInfo, RunStore
+from oloproof_core import LabelSample, OloproofError, Run, RunStore
+from oloproof_core.kit import RunInfo
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""What the command, Python and the web page all call."""

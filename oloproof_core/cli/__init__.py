@@ -1,0 +1,134 @@
+"""The `oloproof` command: finds command plugins, and turns every error into exit status 2."""
+
+import gc
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import click
+
+from oloproof_core import registry
+from oloproof_core._util.progress import PROGRESS
+from oloproof_core.cli.terminal import Terminal
+from oloproof_core.errors import OloproofError, printable
+from oloproof_core.interface import speaking
+
+NO_VERDICT = 2
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return registry.names("command")
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        try:
+            return registry.load("command", cmd_name).call("oloproof_command", click.Command)
+        except registry.PluginError:
+            if ctx.invoked_subcommand is None and ctx.meta.get("listing"):
+                return click.Command(cmd_name, help="Failed to load: see `oloproof plugins list`.")
+            raise
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        ctx.meta["listing"] = True
+        super().format_commands(ctx, formatter)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name=registry.OWN_PACKAGE, prog_name="oloproof")
+def oloproof() -> None:
+    """A second opinion on LLM evaluation scores: is it real, and can you trust the judge?
+
+    \b
+    Try it:
+      oloproof init --example second-opinion demo
+      oloproof scores import demo/before.csv demo/after.csv
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status."""
+    context = None
+    try:
+        given = list(sys.argv[1:] if arguments is None else arguments)
+        with speaking(Terminal()), oloproof.make_context("oloproof", given) as context:
+            oloproof.invoke(context)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+    except BaseException as error:
+        if os.environ.get("OLOPROOF_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        lines = _explain(error, context.invoked_subcommand if context else None).split("\n")
+        PROGRESS.info("")
+        click.echo("Error: " + "\n".join(map(printable, lines)), err=True)
+    else:
+        return 0
+    return NO_VERDICT
+
+
+def _explain(error: BaseException, command: str | None) -> str:
+    if isinstance(error, OloproofError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory. Split the files by criterion, or use a larger machine."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'input or output failed'}: {error.strerror}."
+    # The exception's own text is left out, since it may quote a file's content.
+    what = f"raised an unexpected {type(error).__name__}"
+    culprit = str(registry.load("command", command).fault(what)) if command else f"it {what}."
+    return f"{culprit} Set OLOPROOF_DEBUG=1 to see where."
+
+
+class _Output(io.FileIO):
+    """A reader that leaves early, such as `head`, changes no verdict. Other failures do, once."""
+
+    failed = False
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return len(data) if self.failed else super().write(data)
+        except OSError as error:
+            self.failed = True
+            if isinstance(error, BrokenPipeError):
+                return len(data)
+            raise
+
+
+class _Progress(logging.Handler):
+    """Shows the latest step on one line. An empty message wipes it."""
+
+    shown = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        step = record.getMessage()[:79]
+        if line := step.ljust(len(self.shown)):
+            click.echo(f"{line}\r", err=True, nl=False)
+        self.shown = step
+
+
+def run() -> NoReturn:
+    """The process around `main`, set up to start and finish quickly."""
+    gc.disable()  # Commands are short; `serve` turns it back on.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) and not stream.isatty():
+            raw = io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False))
+            setattr(sys, name, io.TextIOWrapper(raw, "utf-8", "replace", line_buffering=True))
+        elif stream:
+            stream.reconfigure(errors="replace")
+    if sys.stderr and sys.stderr.isatty():
+        PROGRESS.addHandler(_Progress())
+        PROGRESS.setLevel(logging.INFO)
+    status = NO_VERDICT
+    with suppress(OSError):  # Even the error could not be written.
+        status = main()
+    gc.freeze()  # Spares the interpreter a last sweep of everything that was imported.
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Decides a policy's rules. It returns facts, and no sentences."""

@@ -1,0 +1,186 @@
+"""Turns the cases and scores of a tool's export into rows that hold ids and numbers only."""
+
+import math
+from array import array
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import polars as pl
+
+from oloproof_core._util.limits import MAX_ROWS, TOO_MANY_ROWS
+from oloproof_core.importing.export_cases import ExportCases, is_name
+from oloproof_core.importing.export_criteria import ExportCriteria, Instrument
+from oloproof_core.scores.imported import Imported, ImportOptions
+from oloproof_core.scores.source import Source
+
+
+class ExportRows:
+    """Collects an export's cases and scores, and applies the rules that all exports share.
+
+    An importer's whole body can be:
+
+        rows = ExportRows(source, options, tool="acme")
+        for number, result in source.json_lines():
+            case = rows.add_case(f"line {number}", name=result["id"], inputs=result["input"])
+            rows.add_score(case, "Relevance", result["score"], judge=result["model"])
+        return rows.imported()
+    """
+
+    is_name = staticmethod(is_name)
+
+    def __init__(self, source: Source, options: ImportOptions, *, tool: str) -> None:
+        self._source, self._options, self._tool = source, options, tool
+        self._notes: dict[str, None] = {}
+        self._selected: str | None = None
+        self._cases = ExportCases(source, options.case_id)
+        self._expecting_all: list[int] = []
+        self._instruments: dict[tuple[object, ...], int] = {}
+        self._row_cases, self._row_instruments = array("I"), array("I")
+        self._row_values = array("d")
+        self._not_numbers: set[str] = set()
+
+    def note(self, message: str) -> None:
+        """Tell the user something, once. It must hold no content."""
+        self._notes[message] = None
+
+    def select(self, runs: Mapping[str, Collection[str]]) -> str:
+        """The run that `--select` picks. `runs` maps a name to show to others it answers to."""
+        wanted = self._options.select
+        picked = [name for name, others in runs.items() if wanted is None or wanted in others]
+        if wanted is not None and wanted in runs:
+            picked = [wanted]
+        if len(picked) != 1:
+            problem = "it holds several runs" if wanted is None else "no single run matches"
+            raise self._source.error(f"{problem}. Give --select one of: {', '.join(runs)}.")
+        self._selected = wanted and picked[0]
+        return picked[0]
+
+    def add_case(
+        self,
+        place: str,
+        *,
+        name: object = None,
+        inputs: object = None,
+        fields: Mapping[str, object] | None = None,
+        group: str | None = None,
+        expects_all: bool = False,
+    ) -> int:
+        """Start one try at a case, and return the handle that its scores are added to.
+
+        `place` says where it is in the file. Its id is the user's own `name`, or a hash of `inputs`
+        if that may be a position or content, or is shared by different inputs. `--case-id` picks
+        from `fields` instead. `group` goes before the id. Tries that share an id are repeats.
+        With `expects_all`, it is unscored on any of the file's criteria that it has no value for.
+        """
+        if len(self._row_values) > MAX_ROWS:
+            raise self._source.error(TOO_MANY_ROWS)
+        case = self._cases.add(place, name, inputs, fields, group)
+        if expects_all:
+            self._expecting_all.append(case)
+        return case
+
+    def add_score(
+        self,
+        case: int,
+        metric: str,
+        value: object,
+        *,
+        judge: str | None = None,
+        version: str | None = None,
+        threshold: float | None = None,
+        better: str | None = None,
+        deterministic: bool = False,
+    ) -> None:
+        """Add a number. Give None for an error; NaN and what is not a number are unscored too."""
+        self._add(case, value, (metric, False, judge, version, threshold, better, deterministic))
+
+    def add_verdict(
+        self,
+        case: int,
+        metric: str,
+        passed: object,
+        *,
+        judge: str | None = None,
+        version: str | None = None,
+        threshold: float | None = None,
+        better: str | None = None,
+        deterministic: bool = False,
+    ) -> None:
+        """Add a pass or fail, or None. A metric that also has any other value is a score.
+
+        Name a score's verdict `f"{metric} passed"`, and give both the same judge and threshold.
+        """
+        self._add(case, passed, (metric, True, judge, version, threshold, better, deterministic))
+
+    def imported(self) -> Imported:
+        """The rows of every criterion that can be imported, and notes on the rest."""
+        instruments = [Instrument._make(key) for key in self._instruments]
+        criteria = ExportCriteria(instruments, self._not_numbers, self._options.scales, self.note)
+        rows = criteria.by_instrument()[np.asarray(self._row_instruments)].with_columns(
+            case=np.asarray(self._row_cases),
+            value=pl.Series(np.asarray(self._row_values), nan_to_null=True),
+        )
+        kept = criteria.importable(rows)
+        if self._options.select is not None and self._selected is None:
+            self.note("--select has no effect: the file holds one run.")
+        if kept.is_empty():
+            why = self._notes or [f"Check that {self._tool} wrote it, and that its metrics ran."]
+            raise self._source.error("\n".join(["it has no scores to import.", *why]))
+        names = kept["criterion"].to_list()
+        rows = self._with_expected(rows, names).join(kept, on="criterion", maintain_order="left")
+        cases, places = rows["case"], self._cases.places
+        return Imported(
+            rows=self._in_scores_columns(rows, criteria.deterministic),
+            place=lambda index: places[cases[index]],
+            tool=self._tool,
+            name=self._selected,
+            deterministic=criteria.deterministic.intersection(names),
+            notes=list(self._notes),
+        )
+
+    def _add(self, case: int, value: object, instrument: tuple[object, ...]) -> None:
+        try:
+            self._row_values.append(math.nan if value is None else value)  # type: ignore[arg-type]
+        except (TypeError, OverflowError):
+            self._row_values.append(math.nan)
+            self._not_numbers.add(str(instrument[0]))
+        self._row_cases.append(case)
+        self._row_instruments.append(
+            self._instruments.setdefault(instrument, len(self._instruments))
+        )
+
+    def _with_expected(self, rows: pl.DataFrame, criteria: list[str]) -> pl.DataFrame:
+        if len(self._expecting_all) * len(criteria) > MAX_ROWS:
+            raise self._source.error(TOO_MANY_ROWS)
+        if not self._expecting_all:
+            return rows
+        absent = (
+            pl.DataFrame({"case": self._expecting_all}, schema={"case": pl.UInt32})
+            .join(pl.DataFrame({"criterion": criteria}), how="cross")
+            .join(rows, on=["case", "criterion"], how="anti")
+        )
+        # Repeats are numbered in row order, which has to be the order of the tries.
+        return pl.concat([rows, absent], how="diagonal").sort("case", maintain_order=True)
+
+    def _in_scores_columns(self, rows: pl.DataFrame, deterministic: set[str]) -> pl.DataFrame:
+        case_ids = pl.Series(self._cases.ids(self.note))
+        is_score = pl.col("score_min").is_not_null()
+        judged = ~pl.col("criterion").is_in(list(deterministic))
+        rows = rows.select(
+            case_ids.gather(rows["case"]).alias("case_id"),
+            "criterion",
+            pl.when(is_score).then("value").alias("score"),
+            pl.when(~is_score).then(pl.col("value") == 1).alias("passed"),
+            "score_min",
+            "score_max",
+            pl.when(judged)
+            .then(pl.coalesce("judge", pl.lit(self._options.judge, pl.String)))
+            .alias("judge"),
+            "judge_version",
+            "better",
+        )
+        if case_ids.n_unique() == len(case_ids):
+            return rows
+        repeat = pl.int_range(1, pl.len() + 1).over("case_id", "criterion")
+        rows = rows.with_columns(repeat=repeat)
+        return rows if rows["repeat"].max() != 1 else rows.drop("repeat")

@@ -1,0 +1,1 @@
+"""Draws blind samples, and records people's labels."""

@@ -1,0 +1,130 @@
+"""Lines two runs up by case id, so that each case and each cluster counts once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from oloproof_core._util.arrays import Indices, run_starts
+from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, refusal
+from oloproof_core.pairing.instruments import check_overlap, check_same_judges, merged, mismatch
+from oloproof_core.policy.metrics import check_metrics_exist, under_policy
+from oloproof_core.policy.patterns import matched
+from oloproof_core.policy.settings import Policy
+from oloproof_core.scores.run import Criterion, Run
+from oloproof_core.stats.observations import Observations
+
+
+@dataclass(frozen=True)
+class Paired:
+    """One criterion over the cases that either run has for it, less those excluded."""
+
+    criterion: Criterion
+    candidate: Observations
+    baseline: Observations | None
+    change: Observations | None
+    excluded: int
+
+    def only(self, cases: Indices) -> "Paired":
+        keep = np.searchsorted(self.candidate.cases, cases)
+        sides = [side.where(keep) for side in (self.baseline, self.candidate) if side]
+        return paired_from(self.criterion, sides, self.excluded)
+
+
+class Pairing:
+    """One run, or a baseline and a candidate, with cases numbered alike in both."""
+
+    def __init__(self, runs: Sequence[Run], policy: Policy) -> None:
+        self.runs = runs
+        self.case_ids, self._positions = _align(runs)
+        shared = [name for name in runs[0].criteria if name in runs[-1].criteria]
+        self.not_compared = sorted(runs[0].criteria.keys() ^ runs[-1].criteria.keys())
+        check_overlap(runs, len(self.case_ids))
+        check_metrics_exist(policy, set(shared), set(self.not_compared))
+        self.criteria = under_policy({name: merged(runs, name) for name in shared}, policy)
+        check_same_judges(runs, self.criteria.values(), self._positions)
+        self._clusters = self._cluster_codes(policy)
+        self._excluded = self.case_ids.is_in(policy.exclude).to_numpy()
+        found = set(self.case_ids.filter(self._excluded))
+        self.unknown_exclusions = [case for case in policy.exclude if case not in found]
+
+    def paired(self, name: str) -> Paired:
+        criterion = self.criteria[name]
+        sides = [
+            _per_case(run, criterion, positions)
+            for run, positions in zip(self.runs, self._positions, strict=True)
+        ]
+        cases = _union(sides[0].cases, sides[-1].cases)
+        kept = ~self._excluded[cases]
+        if not kept.any():
+            raise OloproofError(f"the policy excludes every case of {quote(name)}. Keep some.")
+        clusters = None if self._clusters is None else self._clusters[cases]
+        sides = [replace(side.over(cases), clusters=clusters).where(kept) for side in sides]
+        return paired_from(criterion, sides, excluded=int((~kept).sum()))
+
+    def _cluster_codes(self, policy: Policy) -> Indices | None:
+        if policy.cluster_by is None and all((run.clusters == "").all() for run in self.runs):
+            return None
+        none = pl.repeat(None, len(self.case_ids), dtype=pl.String, eager=True)
+        first, last = (
+            none.clone().scatter(self._positions[side], self.runs[side].clusters).replace("", None)
+            for side in (0, -1)
+        )
+        if (moved := self.case_ids.filter(first != last)).len():
+            faults = [f"case {quote(case)} is in two clusters." for case in moved[:FAULTS_LISTED]]
+            raise mismatch(self.runs, f"give each case one cluster.\n{refusal(faults, len(moved))}")
+        stated = names = first.fill_null(last)
+        if policy.cluster_by is not None:
+            try:
+                names = matched(self.case_ids, policy.cluster_by).fill_null(stated)
+            except OloproofError as error:
+                raise policy.error(("cluster_by",), str(error)) from None
+            pairs = pl.DataFrame({"stated": stated, "derived": names}).drop_nulls().unique()
+            if pairs["stated"].is_duplicated().any():
+                problem = "it splits a cluster that the files state. Keep only one of the two."
+                raise policy.error(("cluster_by",), problem)
+        alone = -1 - np.arange(len(names))
+        codes = names.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+        return np.where(codes > 0, codes, alone)
+
+
+def paired_from(criterion: Criterion, sides: Sequence[Observations], excluded: int = 0) -> Paired:
+    if len(sides) == 1:
+        return Paired(criterion, sides[0], None, None, excluded)
+    return Paired(criterion, sides[1], sides[0], sides[1].minus(sides[0]), excluded)
+
+
+def _align(runs: Sequence[Run]) -> tuple[pl.Series, list[Indices]]:
+    """All case ids in order, and where each run's own stand among them."""
+    case_ids = runs[0].case_ids
+    if case_ids.equals(runs[-1].case_ids):
+        return case_ids, [np.arange(len(case_ids))] * len(runs)
+    case_ids = pl.concat([run.case_ids for run in runs]).unique().sort()
+    return case_ids, [case_ids.search_sorted(run.case_ids).to_numpy().astype(int) for run in runs]
+
+
+def _union(first: Indices, second: Indices) -> Indices:
+    if np.array_equal(first, second):
+        return first
+    both = np.sort(np.concatenate([first, second]), kind="stable")
+    return both[run_starts(both)]
+
+
+def _per_case(run: Run, criterion: Criterion, positions: Indices) -> Observations:
+    """Average each case's tries. Those unscored or short of the usual number may be anything."""
+    rows = run.rows_of(criterion.name)
+    starts = np.flatnonzero(run_starts(rows.case))
+    tries = np.diff(starts, append=len(rows.case))
+    frequency = np.bincount(tries)
+    usual = int(np.flatnonzero(frequency == frequency.max())[-1])
+    is_scored = rows.judge >= 0
+    scored = np.add.reduceat(is_scored, starts, dtype=np.int32)
+    total = np.add.reduceat(np.where(is_scored, rows.value, 0.0), starts)
+    values = np.divide(total, scored, out=np.full(len(total), np.nan), where=scored > 0)
+    owed = np.maximum(tries, usual)
+    lows = highs = values
+    if (unknown := owed - scored).any():
+        lows, highs = ((total + unknown * end) / owed for end in (criterion.low, criterion.high))
+    cases = positions[rows.case[starts]]
+    return Observations(cases, values, lows, highs, criterion.low, criterion.high, repeats=usual)

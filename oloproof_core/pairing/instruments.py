@@ -1,0 +1,109 @@
+"""Refuses two runs that did not measure the same thing in the same way."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from oloproof_core._util.arrays import Indices
+from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, refusal
+from oloproof_core.scores.run import Criterion, Judge, Run
+
+
+def mismatch(runs: Sequence[Run], problem: str) -> OloproofError:
+    return OloproofError(f"{runs[0].origin} and {runs[-1].origin}: {problem}")
+
+
+def check_overlap(runs: Sequence[Run], distinct_cases: int) -> None:
+    def nothing_shared(what: str, first: Iterable[str], second: Iterable[str]) -> OloproofError:
+        some = [", ".join(map(quote, islice(names, 3))) for names in (first, second)]
+        return mismatch(
+            runs,
+            f"no {what} in common. The first has {some[0]}; the second has {some[1]}. "
+            "Name them alike in both.",
+        )
+
+    first, last = runs[0], runs[-1]
+    if distinct_cases == len(first.case_ids) + len(last.case_ids):
+        raise nothing_shared("case id", first.case_ids, last.case_ids)
+    spellings = {name.lower(): name for name in first.criteria}
+    for name in last.criteria:
+        if (other := spellings.get(name.lower(), name)) != name:
+            raise mismatch(
+                runs,
+                f"the criteria {quote(other)} and {quote(name)} differ only in letter case, "
+                "which is ambiguous. Spell them alike.",
+            )
+    if first.criteria.keys().isdisjoint(last.criteria):
+        raise nothing_shared("criterion", first.criteria, last.criteria)
+
+
+def merged(runs: Sequence[Run], name: str) -> Criterion:
+    """The criterion as both runs have it."""
+    first, last = runs[0].criteria[name], runs[-1].criteria[name]
+    # A run with nothing scored cannot show what kind of value it would have had.
+    if first.judges and last.judges and (difference := _difference(first, last)):
+        raise mismatch(runs, f"{quote(name)} {difference}. Score both runs the same way.")
+    shown, other = (last, first) if last.judges else (first, last)
+    judges = tuple(sorted({*first.judges, *last.judges}))
+    both = replace(shown, better=shown.better or other.better, judges=judges)
+    by_code = (first.deterministic or last.deterministic) and not both.names_a_judge
+    return replace(both, deterministic=by_code)
+
+
+def _difference(first: Criterion, last: Criterion) -> str | None:
+    if first.kind != last.kind:
+        return "is a score in one file and pass/fail in the other"
+    if (first.low, first.high) != (last.low, last.high):
+        return "has two scales, " + " and ".join(f"{c.low:g} to {c.high:g}" for c in (first, last))
+    if (first.better or "higher") != (last.better or "higher"):
+        return "has opposite values of `better` (a blank means higher)"
+    return None
+
+
+def check_same_judges(
+    runs: Sequence[Run], criteria: Iterable[Criterion], positions: Sequence[Indices]
+) -> None:
+    """Each case scored in both runs must keep its judges, though cases may differ in theirs."""
+    names = [criterion.name for criterion in criteria if len(criterion.judges) > 1]
+    if len(runs) == 1 or not names:
+        return
+    judges = sorted({*runs[0].judges, *runs[1].judges})
+    number = {judge: index for index, judge in enumerate(judges)}
+    sides = []
+    for run, position in zip(runs, positions, strict=True):
+        rows = np.concatenate([np.arange(run.spans[n].start, run.spans[n].stop) for n in names])
+        shared = np.array([*(number[judge] for judge in run.judges), -1])
+        used = {
+            "criterion": np.repeat(np.arange(len(names)), [len(run.spans[n]) for n in names]),
+            "case": position[run.rows.case[rows]],
+            "own_case": run.rows.case[rows],
+            "judge": shared[run.rows.judge[rows]],
+        }
+        scored = pl.LazyFrame(used).filter(pl.col("judge") >= 0).group_by("criterion", "case")
+        sides.append(scored.agg(pl.col("judge").unique().sort(), pl.first("own_case")))
+    both = sides[0].join(sides[1], on=["criterion", "case"])
+    changed = both.filter(pl.col("judge") != pl.col("judge_right")).collect()
+    if changed.is_empty():
+        return
+    first = changed.sort("criterion", "case").head(FAULTS_LISTED)
+    faults = [
+        f"case {quote(runs[0].case_ids[case])} of {quote(names[criterion])} was judged by "
+        + ", and then by ".join(" and ".join(_named(judges[j]) for j in side[:3]) for side in by)
+        + "."
+        for criterion, case, *by in first["criterion", "own_case", "judge", "judge_right"].rows()
+    ]
+    raise mismatch(
+        runs,
+        "the judge or its version changed, and two judges are two instruments. Score both runs "
+        f"with the same one.\n{refusal(faults, changed.height)}",
+    )
+
+
+def _named(judge: Judge) -> str:
+    version, marker, threshold = judge.version.partition("threshold=")
+    details = [quote(part) for part in (version.strip(), marker + threshold) if part]
+    name = quote(judge.name) if judge.name else "an unnamed judge"
+    return f"{name} ({', '.join(details)})" if details else name

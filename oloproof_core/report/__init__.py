@@ -1,0 +1,1 @@
+"""The typed results, built from the gate's facts."""

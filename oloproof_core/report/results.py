@@ -1,0 +1,211 @@
+"""The typed result of a comparison: what `--json` prints and every reporter reads."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from oloproof_core import registry
+from oloproof_core._util.model import Model
+from oloproof_core.policy.rule import State
+from oloproof_core.report.judge_results import JudgeStanding
+from oloproof_core.scores.run import Better, Kind
+from oloproof_core.stats.goal import Goal
+from oloproof_core.wording.figures import Units
+
+IDS_LISTED = 100
+
+Role = Literal["baseline", "candidate", "run"]
+
+
+def _only_if_set(*, description: str) -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None, description=description)
+
+
+class RunSummary(Model):
+    id: str
+    name: str
+    tool: str | None
+    role: Role
+    cases: int
+
+
+class Drop(Model):
+    case_id: str
+    baseline: float
+    candidate: float
+
+
+class Bin(Model):
+    """Cases whose value, or change, is from `low` to `high`."""
+
+    low: float
+    high: float
+    count: int
+
+
+class Metric(Model):
+    """A criterion's change, candidate minus baseline; with one run, its mean."""
+
+    criterion: str
+    kind: Kind
+    score_min: float
+    score_max: float
+    better: Better
+    estimate: float | None
+    lower: float
+    upper: float
+    text: str = Field(description="The estimate and its bounds, rounded outward for people.")
+    paired: int | None = _only_if_set(description="Two runs: cases scored in both.")
+    scored: int | None = _only_if_set(description="One run: cases scored.")
+    missing: int
+    excluded: int
+    method: str
+    guaranteed: bool
+    evaluator: str
+    baseline_mean: float | None
+    candidate_mean: float | None
+    repeats: int = Field(description="The usual number of tries at a case.")
+    incomplete: int = Field(description="Counted cases with a try that is unscored or absent.")
+    clusters: int | None = Field(description="If set, the estimate is a mean over this many.")
+    mean_over_cases: float | None
+    improved: int | None
+    worsened: int | None
+    unchanged: int | None
+    largest_drops: list[Drop]
+    missing_ids: list[str] = Field(description=f"The first {IDS_LISTED}.")
+    spread: list[Bin]
+
+    def amount(self, value: float | None, *, change: bool = False) -> str:
+        """A value, or a change, in this metric's units."""
+        return Units(self.kind == "pass_fail", change, self.score_max - self.score_min).amount(
+            value
+        )
+
+
+class Decision(Model):
+    """A rule's state. Its figures are for the rule's own cases, and are never turned."""
+
+    rule: str
+    metric: str
+    kind: str
+    state: State
+    reason: str
+    explanation: str
+    advice: str | None = Field(description="What would settle an undecided rule.")
+    cases_needed: int | None
+    commands: list[str] = Field(description="Commands that would help settle it.")
+    blocks: bool
+    compares: bool
+    basis: Literal["judge", "people"]
+    cases: str | None
+    estimate: float | None
+    lower: float
+    upper: float
+    text: str
+    goal: Goal | None = Field(description="The range that the interval must lie within to pass.")
+    support: int
+    missing: int
+
+
+class Skipped(Model):
+    """A rule that compares, where there was only one run."""
+
+    rule: str
+    metric: str
+    kind: str
+
+
+class Gate(Model):
+    outcome: Literal["ALLOW", "WARN", "BLOCK"]
+    exit_code: Literal[0, 1, 3, 4]
+
+
+class PluginUsed(Model):
+    kind: str
+    name: str
+    package: str
+    version: str
+
+
+class Report(Model):
+    schema_version: Literal[1] = 1
+    runs: list[RunSummary]
+    confidence_level: float
+    metrics: list[Metric]
+    not_compared: list[str] = Field(description="Criteria found in one file only.")
+    decisions: list[Decision]
+    not_decided: list[Skipped]
+    judges: list[JudgeStanding]
+    judge_check: bool | None = Field(description="Whether rules need a validated judge.")
+    gate: Gate | None
+    notes: list[str]
+    plugins: list[PluginUsed] = Field(description="The interval method and rules that decided.")
+
+    @property
+    def compares(self) -> bool:
+        return len(self.runs) == 2
+
+    def metric(self, criterion: str) -> Metric:
+        return {metric.criterion: metric for metric in self.metrics}[criterion]
+
+    def render(self, reporter: str = "text", *, colour: bool = False) -> str:
+        plugin = registry.load("reporter", reporter)
+        return plugin.call("oloproof_report", str, report=self, colour=colour)
+
+    def assert_allowed(self) -> None:
+        """For pytest: fail, with the report as the explanation, unless a policy allowed it."""
+        __tracebackhide__ = True
+        if self.gate is None:
+            raise AssertionError("There was no policy, so nothing was decided. Pass policy=...")
+        if self.gate.exit_code:
+            blocking = ", ".join(f"{d.rule} ({d.reason})" for d in self.decisions if d.blocks)
+            raise AssertionError(f"The gate is blocked by {blocking}.\n\n{self.render()}")
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        from tabulate import tabulate
+
+        metrics = [
+            (m.criterion, m.text, m.paired if self.compares else m.scored, m.missing, m.better)
+            for m in self.metrics
+        ]
+        counts = ["paired" if self.compares else "scored", "missing", "better"]
+        tables: list[tuple[list[str], list[Any]]] = [
+            (["role", "run", "id"], [(run.role, run.name, run.id) for run in self.runs]),
+            (["criterion", "change" if self.compares else "mean", *counts], metrics),
+            (
+                ["rule", "state", "reason", "why"],
+                [
+                    (d.rule, d.state, d.reason, f"{d.explanation} {d.advice or ''}")
+                    for d in self.decisions
+                ],
+            ),
+            (["criterion", "judge"], [(j.criterion, j.summary) for j in self.judges]),
+            (["gate", "exit"], [(self.gate.outcome, self.gate.exit_code)] if self.gate else []),
+            (["notes"], [(note,) for note in self.notes]),
+        ]
+        return "\n".join(
+            tabulate(rows, headers, "html", disable_numparse=True)
+            for headers, rows in tables
+            if rows
+        )
+
+
+def reporter_for(suffix: str) -> str:
+    """The installed reporter that writes files with this suffix, such as `.md`."""
+    return registry.claimant(
+        "reporter",
+        likely=suffix.lower().removeprefix("."),
+        claims=lambda plugin: (
+            plugin.implements("oloproof_report_suffix")
+            and plugin.call("oloproof_report_suffix", str) == suffix.lower()
+        ),
+        unclaimed="no reporter writes a file with that suffix. Use .md, .json, .xml or .html.",
+    ).name
+
+
+def report_schema() -> dict[str, Any]:
+    schema = Report.model_json_schema(mode="serialization")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -1,0 +1,1 @@
+"""Intervals and sample sizes, on plain arrays of bounded values."""

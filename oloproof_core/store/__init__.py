@@ -1,0 +1,1 @@
+"""Keeps runs in a store plugin."""
