@@ -6,7 +6,7 @@ from ._util.limits import MAX_ROWS as MAX_ROWS
 from ._util.limits import TOO_LARGE as TOO_LARGE
 from ._util.limits import TOO_MANY_ROWS as TOO_MANY_ROWS
 from ._util.progress import PROGRESS as PROGRESS
-from .api.compare import read_runs as read_runs
+from .api.inputs import read_runs as read_runs
 from .errors import counted as counted
 from .errors import suggest as suggest
 from .gate.evidence import Failures as Failures

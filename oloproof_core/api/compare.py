@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from oloproof_core import registry
 from oloproof_core._util.model import Model
+from oloproof_core.api.inputs import ROLES, read_runs
 from oloproof_core.errors import OloproofError, counted, quote
 from oloproof_core.gate.advice import Advisor, RulePlan
 from oloproof_core.gate.context import Scene
@@ -16,16 +17,13 @@ from oloproof_core.judges.standing import standing
 from oloproof_core.policy.rule import parse_amount
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
 from oloproof_core.report.metrics import summarise
-from oloproof_core.report.results import PluginUsed, Report, Role, RunSummary, Skipped
+from oloproof_core.report.results import PluginUsed, Report, RunSummary, Skipped
 from oloproof_core.scores.imported import ImportOptions
-from oloproof_core.scores.reading import Scores, as_source, read_run
+from oloproof_core.scores.reading import Scores
 from oloproof_core.scores.run import Run
-from oloproof_core.scores.source import Source
 from oloproof_core.stats.intervals import DEFAULT_METHOD
 from oloproof_core.stats.sample_size import DEFAULT_POWER
 from oloproof_core.store.runs import RunStore, StoreLike
-
-_ROLES: dict[int, tuple[Role, ...]] = {1: ("run",), 2: ("baseline", "candidate")}
 
 
 class Plan(Model):
@@ -35,57 +33,6 @@ class Plan(Model):
     method: str
     power: float
     rules: list[RulePlan]
-
-
-def read_runs(
-    baseline: Scores,
-    candidate: Scores | None = None,
-    *,
-    names: Sequence[str] = (),
-    tool: str | None = None,
-    importer: str | None = None,
-    options: ImportOptions | None = None,
-    select: Sequence[str] = (),
-) -> list[Run]:
-    """One run or two. `select` picks a run from each file, or two runs from one file."""
-    if baseline is None:
-        # Gating the candidate by itself would pass over every rule that compares.
-        raise OloproofError("the baseline is None. To describe one run, give it first and alone.")
-    inputs = [as_source(scores) or scores for scores in (baseline, candidate) if scores is not None]
-    if len(select) == 2 and len(inputs) == 1:
-        inputs *= 2
-    for option, given in (("--name", names), ("--select", select)):
-        if isinstance(given, str) or len(given) > len(inputs):
-            raise OloproofError(f"give {option} at most once for each run, baseline first.")
-    twice = _given_twice(inputs)
-    if twice and len(set(select)) < 2:
-        raise twice.error(
-            "the same file is given twice. Give the baseline's and the candidate's, or pick two "
-            "runs from it with --select."
-        )
-    options = options or ImportOptions()
-    runs = [
-        read_run(
-            scores,
-            importer=importer,
-            options=replace(options, select=select[index % len(select)]) if select else options,
-            name=names[index] if index < len(names) else None,
-            tool=tool,
-            default_name=_ROLES[len(inputs)][index],
-        )
-        for index, scores in enumerate(inputs)
-    ]
-    if twice and runs[0].selected == runs[1].selected:
-        raise twice.error("both --select values pick the same run. Pick two, or give two files.")
-    return runs
-
-
-def _given_twice(inputs: Sequence[Scores]) -> Source | None:
-    first, last = as_source(inputs[0]), as_source(inputs[-1])
-    if len(inputs) < 2 or not first or not last:
-        return None
-    on_disk = first.path.exists() and last.path.exists()
-    return first if first is last or (on_disk and first.path.samefile(last.path)) else None
 
 
 def compare(
@@ -208,7 +155,7 @@ def _report(scene: Scene, gated: bool) -> Report:
 def _summaries(runs: Sequence[Run]) -> list[RunSummary]:
     return [
         RunSummary(id=run.id, name=run.name, tool=run.tool, role=role, cases=len(run.case_ids))
-        for run, role in zip(runs, _ROLES[len(runs)], strict=True)
+        for run, role in zip(runs, ROLES[len(runs)], strict=True)
     ]
 
 
