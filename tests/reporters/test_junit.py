@@ -42,8 +42,10 @@ def test_a_rule_that_only_warns_or_needs_two_runs_is_skipped():
     assert totals(suite) == [3, 0, 2]
 
 
-def test_without_a_policy_nothing_passes():
-    assert totals(suite_of(reported(moved()))) == [0, 0, 0]
+def test_without_a_policy_there_is_one_test_and_it_does_not_pass():
+    suite = suite_of(reported(moved()))
+    assert outcomes(suite) == ["skipped"]
+    assert totals(suite) == [1, 0, 1]
 
 
 def test_markup_and_characters_that_xml_forbids_stay_text():

@@ -8,14 +8,8 @@ from oloproof_plugins.reporters import _wording as wording
 
 @hookimpl
 def oloproof_report(report: Report) -> str:
-    totals = {
-        "name": "oloproof",
-        "tests": str(len(report.decisions) + len(report.not_decided)),
-        "failures": str(sum(decision.blocks for decision in report.decisions)),
-        "errors": "0",
-    }
-    root = Element("testsuites", totals)
-    suite = SubElement(root, "testsuite", totals)
+    root = Element("testsuites", name="oloproof")
+    suite = SubElement(root, "testsuite", name="oloproof")
     properties = _add(suite, "properties")
     for run in report.runs:
         _add(properties, "property", name=run.role, value=f"{run.name} ({run.id})")
@@ -32,6 +26,10 @@ def oloproof_report(report: Report) -> str:
     for rule in report.not_decided:
         test = _add(suite, "testcase", name=rule.rule, classname=f"oloproof.{rule.metric}")
         _add(test, "skipped", message="Not decided, since it needs two runs.")
+    if suite.find("testcase") is None:
+        # Jenkins aborts on a file with no tests.
+        test = _add(suite, "testcase", name="gate", classname="oloproof")
+        _add(test, "skipped", message="Nothing was decided, since there is no policy.")
     _add(
         suite,
         "system-out",
@@ -40,6 +38,10 @@ def oloproof_report(report: Report) -> str:
         *wording.asides(report),
         wording.gate_line(report),
     )
+    for element in root, suite:
+        element.set("tests", str(len(suite.findall("testcase"))))
+        element.set("failures", str(len(suite.findall("testcase/failure"))))
+        element.set("errors", "0")
     suite.set("skipped", str(len(suite.findall("testcase/skipped"))))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
