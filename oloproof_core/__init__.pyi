@@ -11,7 +11,6 @@ from .errors import quote as quote
 from .gate.advice import RulePlan as RulePlan
 from .gate.evidence import Evidence as Evidence
 from .hookspecs import hookimpl as hookimpl
-from .importing.export_cases import hashed_id as hashed_id
 from .importing.export_rows import ExportRows as ExportRows
 from .labels.sample import LabelSample as LabelSample
 from .labels.sheets import import_labels as import_labels
@@ -26,6 +25,7 @@ from .report.judge_results import LabelsImported as LabelsImported
 from .report.judge_results import Validation as Validation
 from .report.results import Report as Report
 from .report.results import report_schema as report_schema
+from .scores.hashes import hashed_id as hashed_id
 from .scores.imported import Imported as Imported
 from .scores.imported import ImportOptions as ImportOptions
 from .scores.reading import locate as locate
@@ -35,6 +35,6 @@ from .scores.source import Source as Source
 from .stats.goal import Goal as Goal
 from .stats.intervals import Interval as Interval
 from .stats.intervals import Tally as Tally
-from .store.runs import Entry as Entry
+from .store.backend import Entry as Entry
+from .store.backend import Store as Store
 from .store.runs import RunStore as RunStore
-from .store.runs import Store as Store

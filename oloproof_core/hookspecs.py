@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from oloproof_core.scores.imported import Imported, ImportOptions
     from oloproof_core.scores.source import Source
     from oloproof_core.stats.intervals import Interval, Tally
-    from oloproof_core.store.runs import Store
+    from oloproof_core.store.backend import Store
 
 hookimpl = pluggy.HookimplMarker("oloproof")
 _hookspec = pluggy.HookspecMarker("oloproof")(firstresult=True)

@@ -29,8 +29,9 @@ from .report.results import Decision as Decision
 from .report.results import Metric as Metric
 from .report.results import reporter_for as reporter_for
 from .scores.columns import column_fault as column_fault
+from .scores.hashes import is_hashed_id as is_hashed_id
 from .scores.run import Criterion as Criterion
 from .scores.run import Judge as Judge
 from .stats.intervals import Floats as Floats
 from .stats.observations import Estimate as Estimate
-from .store.runs import RunInfo as RunInfo
+from .store.imports import RunInfo as RunInfo

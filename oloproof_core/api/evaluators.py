@@ -15,7 +15,8 @@ from oloproof_core.policy.metrics import under_policy
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
 from oloproof_core.report.judge_results import JudgeStanding, Validation, checked_runs
 from oloproof_core.scores.run import Criterion
-from oloproof_core.store.runs import RunInfo, RunStore, StoreLike
+from oloproof_core.store.imports import RunInfo
+from oloproof_core.store.runs import RunStore, StoreLike
 
 
 @dataclass

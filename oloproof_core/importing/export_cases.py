@@ -1,22 +1,15 @@
 """Gives an export's cases ids that are neither positions nor content."""
 
-import hashlib
-import json
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
 
 from oloproof_core.errors import LETTERS, quote, suggest
+from oloproof_core.scores.hashes import hashed_id
 from oloproof_core.scores.source import Source
 
 LONGEST_NAME = 128
 _NAME = re.compile(rf"[{LETTERS}][{LETTERS}.:/#-]{{0,{LONGEST_NAME - 1}}}")
-_canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
-
-
-def hashed_id(value: object) -> str:
-    """An id for any JSON-able value: the same on every machine and in every version."""
-    return "h" + hashlib.sha256(_canonical_json(value).encode()).hexdigest()[:20]
 
 
 def is_name(text: object) -> bool:

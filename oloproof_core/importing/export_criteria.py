@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from oloproof_core.errors import OloproofError, quote, suggest
-from oloproof_core.importing.export_cases import LONGEST_NAME, hashed_id, is_name
+from oloproof_core.importing.export_cases import LONGEST_NAME, is_name
+from oloproof_core.scores.hashes import hashed_id
 
 # A model's name may have spaces, but an address with a password or a query is not one.
 _MODEL = re.compile(rf"(?!.*://.*@)\w[\w .:/@+(),-]{{0,{LONGEST_NAME - 1}}}")

@@ -9,6 +9,7 @@ import polars as pl
 from oloproof_core._util.arrays import Indices, run_starts
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, refusal
 from oloproof_core.pairing.instruments import check_overlap, check_same_judges, merged, mismatch
+from oloproof_core.pairing.rubrics import check_same_rubrics
 from oloproof_core.policy.metrics import check_metrics_exist, under_policy
 from oloproof_core.policy.patterns import matched
 from oloproof_core.policy.settings import Policy
@@ -44,6 +45,7 @@ class Pairing:
         check_metrics_exist(policy, set(shared), set(self.not_compared))
         self.criteria = under_policy({name: merged(runs, name) for name in shared}, policy)
         check_same_judges(runs, self.criteria.values(), self._positions)
+        check_same_rubrics(runs, self.criteria)
         self._clusters = self._cluster_codes(policy)
         self._excluded = self.case_ids.is_in(policy.exclude).to_numpy()
         found = set(self.case_ids.filter(self._excluded))

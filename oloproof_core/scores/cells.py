@@ -9,6 +9,7 @@ import polars as pl
 from oloproof_core._util.arrays import Floats, Indices, Mask, run_starts
 from oloproof_core._util.limits import MAX_NAME_LENGTH
 from oloproof_core.errors import FAULTS_LISTED, quote_value, refusal
+from oloproof_core.scores.hashes import HASHED, hashed_id
 
 BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
 VERDICTS = {
@@ -33,6 +34,14 @@ class Names:
     def where(self, test: pl.Series) -> Mask:
         """The rows whose value passes a test that was made on `values`."""
         return test.to_numpy()[self.codes]
+
+    def hashed(self, test: pl.Series) -> "Names":
+        """The same column, with a hash in place of each value that passes the test."""
+        if not test.any():
+            return self
+        hashes = [hashed_id(text) for text in self.values.filter(test)]
+        names = _cleaned(self.values.clone().scatter(test.arg_true(), hashes), blanks=False)
+        return Names(names.codes[self.codes], names.values)
 
     @property
     def texts(self) -> list[str]:
@@ -77,6 +86,11 @@ class Cells:
             if test.any():
                 self.refuse(names.where(test), f"{column} {why}")
         return names
+
+    def hashes(self, column: str) -> Names:
+        """A column that may hold content: each cell that is not yet a hash becomes one."""
+        names = self._coded(column, blanks=True)
+        return names.hashed(~names.values.str.contains(f"^({HASHED})?$"))
 
     def verdicts(self, column: str) -> Floats:
         """1 for a pass, 0 for a fail and NaN for a blank."""

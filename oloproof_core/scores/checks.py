@@ -72,6 +72,7 @@ def checked_run(cells: Cells, name: str, deterministic: Collection[str]) -> Run:
         repeats=tuple(repeat.values),
         judges=judges,
         origin=cells.file,
+        rubrics=_rubrics(cells, order),
     )
     return replace(run, id=identify(run))
 
@@ -102,6 +103,11 @@ def _check_scores(cells: Cells, score: Floats, passed: Floats, low: Floats, high
             "Correct the score or the scale, or leave the score blank."
         ),
     )
+
+
+def _rubrics(cells: Cells, order: Indices) -> pl.Series | None:
+    rubrics = cells.hashes("rubric")
+    return None if rubrics.blank.all() else rubrics.values.gather(rubrics.codes[order])
 
 
 def _directions(cells: Cells) -> tuple[Mask, Mask]:

@@ -18,6 +18,7 @@ COLUMNS = (
     "repeat",
     "cluster",
     "better",
+    "rubric",
 )
 _LAYOUT = "one row per case and criterion: case_id, criterion, and score or passed"
 

@@ -7,7 +7,9 @@ JSON, the case ids and the clusters (each joined by NUL), then four little-endia
 import hashlib
 import json
 import sys
+from dataclasses import replace
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -38,15 +40,20 @@ def _parts(run: Run) -> list[bytes | memoryview]:
     return [json.dumps(header, separators=(",", ":")).encode() + b"\n", *texts, *arrays]
 
 
-def _identify(parts: list[bytes | memoryview]) -> str:
+def _digest(parts: list[bytes | memoryview]) -> str:
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part)
+    return digest.hexdigest()[:20]
+
+
+def _identify(parts: list[bytes | memoryview]) -> str:
     # The prefix keeps a spreadsheet from reading an id as a number.
-    return f"run_{digest.hexdigest()[:20]}"
+    return f"run_{_digest(parts)}"
 
 
 def identify(run: Run) -> str:
+    """The run's id, which only its scores, ids, scales and judges decide."""
     return _identify(_parts(run))
 
 
@@ -64,18 +71,14 @@ def encode(run: Run) -> bytes:
 
 def decode(run_id: str, data: bytes) -> Run | None:
     """The stored run, or None if the bytes are not those that the id was made from."""
-    try:
-        raw = zstd.decompress(data)
-    except zstd.ZstdError:
-        return None
+    raw = _decompressed(data)
     if _identify([raw]) != run_id:
         return None
     offset = raw.index(b"\n") + 1
     header = json.loads(raw[:offset])
     texts = []
     for size in header["text_bytes"]:
-        joined = pl.Series([raw[offset : offset + size].decode()])
-        texts.append(joined.str.split("\0").item())
+        texts.append(_split(raw[offset : offset + size].decode()))
         offset += size
     sizes = {criterion[0]: criterion[-1] for criterion in header["criteria"]}
     arrays = []
@@ -96,3 +99,39 @@ def decode(run_id: str, data: bytes) -> Run | None:
         repeats=tuple(header["repeats"]),
         judges=tuple(Judge(*judge) for judge in header["judges"]),
     )
+
+
+class Annex(NamedTuple):
+    """A run's text columns that its id does not cover, compressed, and their hash."""
+
+    digest: str
+    data: bytes
+
+
+def encode_annex(run: Run) -> Annex | None:
+    """A JSON object with one key for each column, so that later versions can add others."""
+    if run.rubrics is None:
+        return None
+    columns = {"run": run.id, "rubrics": run.rubrics.str.join("\0").item()}
+    raw = json.dumps(columns).encode()
+    return Annex(_digest([raw]), zstd.compress(raw, level=1))
+
+
+def with_annex(run: Run, digest: str, data: bytes) -> Run | None:
+    """The run with its stored annex, or None if the bytes do not have this hash."""
+    raw = _decompressed(data)
+    if _digest([raw]) != digest:
+        return None
+    rubrics = json.loads(raw).get("rubrics")
+    return run if rubrics is None else replace(run, rubrics=_split(rubrics))
+
+
+def _decompressed(data: bytes) -> bytes:
+    try:
+        return zstd.decompress(data)
+    except zstd.ZstdError:
+        return b""
+
+
+def _split(joined: str) -> pl.Series:
+    return pl.Series([joined]).str.split("\0")[0]  # type: ignore[no-any-return]

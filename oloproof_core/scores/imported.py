@@ -27,7 +27,7 @@ def _numbered(index: int) -> str:
 @dataclass(frozen=True)
 class Imported:
     rows: Iterable[Mapping[str, object]] | pl.DataFrame
-    """In the columns of a scores file."""
+    """In the columns of a scores file. For `rubric`, give `hashed_id` of the rubric's text."""
     place: Callable[[int], str] = _numbered
     """Where in the file the row at this index came from, such as `testCases[3]`."""
     tool: str | None = None

@@ -73,6 +73,8 @@ class Run:
     selected: str | None = None
     """Which of its file's runs it is, where the file names them."""
     notes: tuple[str, ...] = ()
+    rubrics: pl.Series | None = field(default=None, repr=False)
+    """A hash of each row's rubric, empty where it has none. It is no part of the id."""
 
     def rows_of(self, criterion: str) -> Rows:
         span = slice(self.spans[criterion].start, self.spans[criterion].stop)
@@ -101,6 +103,7 @@ class Run:
             [*self.judges, ("", "")], schema=["judge", "judge_version"], orient="row"
         )[self.rows.judge]
         value, is_score = pl.Series(self.rows.value).fill_nan(None), pl.col("is_score")
+        rubrics = {} if self.rubrics is None else {"rubric": self.rubrics}
         return about.select(
             case_id=self.case_ids.gather(self.rows.case),
             criterion="criterion",
@@ -113,4 +116,5 @@ class Run:
             repeat=pl.Series(self.repeats).gather(self.rows.repeat),
             cluster=self.clusters.gather(self.rows.case),
             better="better",
+            **rubrics,
         ).with_columns(pl.col(pl.String).replace("", None))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-from oloproof_core.store.runs import Entry, Store
+from oloproof_core.store.backend import Entry, Store
 from oloproof_core.testing.verdicts import checking, require
 
 _WRITERS = 8

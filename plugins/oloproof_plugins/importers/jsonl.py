@@ -13,7 +13,7 @@ _TEXT = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})*"|0|-?[1-
 _NUMBER = r"-?[0-9][0-9.eE+-]*"
 _PLAIN: dict[str, tuple[type[pl.DataType], str]] = {
     **dict.fromkeys(("case_id", "criterion", "judge", "judge_version"), (pl.String, _TEXT)),
-    **dict.fromkeys(("repeat", "cluster", "better"), (pl.String, _TEXT)),
+    **dict.fromkeys(("repeat", "cluster", "better", "rubric"), (pl.String, _TEXT)),
     **dict.fromkeys(("score", "score_min", "score_max"), (pl.Float64, _NUMBER)),
     "passed": (pl.Boolean, "true|false"),
 }

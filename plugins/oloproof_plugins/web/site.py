@@ -65,9 +65,9 @@ class _DiscreetStore(RunStore):
         with _logged():
             super().save(*runs)
 
-    def list(self) -> Sequence[RunInfo]:
+    def imports(self) -> Sequence[RunInfo]:
         with _logged():
-            return super().list()
+            return super().imports()
 
     def load(self, info: RunInfo) -> Run:
         with _logged():

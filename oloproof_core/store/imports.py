@@ -1,0 +1,113 @@
+"""One import of a run: what was known of its scores beyond what their id covers.
+
+The same scores can be imported under several names, from a tool's export or from a plain file.
+Each import is one entry. Whatever has a value for each row or case goes in an annex, stored as
+bytes under an id of its own, so that listing the runs never reads it.
+"""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from oloproof_core._util.model import Model
+from oloproof_core.errors import printable
+from oloproof_core.scores.encoding import decode, encode, encode_annex, with_annex
+from oloproof_core.scores.run import Criterion, Run
+from oloproof_core.store.backend import Backend, Entry, damaged
+
+_ANNEX = "annex_"
+
+
+class RunInfo(Model):
+    """A stored run, as one of its imports describes it."""
+
+    # A later version may add keys, which this one does not need.
+    model_config = ConfigDict(extra="ignore")
+
+    id: str
+    name: str
+    other_names: list[str] = []  # noqa: RUF012
+    tool: str | None
+    imported_at: datetime
+    cases: int
+    criteria: list[Criterion]
+    notes: list[str] | None = Field(None, exclude=True)
+    """None in an entry from before notes were kept."""
+    annex: str | None = Field(None, exclude=True)
+
+    @property
+    def reference(self) -> str:
+        """Names this import of the run, whatever else the store comes to hold."""
+        by_code = [criterion.name for criterion in self.criteria if criterion.deterministic]
+        return f"{self.id}@{_digest(json.dumps([by_code, self.notes or [], self.annex]))[:10]}"
+
+
+def describe(run: Run, now: datetime) -> tuple[RunInfo, bytes | None]:
+    """The import that saving this run makes, and its annex if it needs one."""
+    annex = encode_annex(run)
+    info = RunInfo(
+        id=run.id,
+        name=run.name,
+        tool=run.tool,
+        imported_at=now,
+        cases=len(run.case_ids),
+        criteria=list(run.criteria.values()),
+        notes=list(run.notes),
+        annex=_ANNEX + annex.digest if annex else None,
+    )
+    return info, annex.data if annex else None
+
+
+def records_of(run: Run, now: datetime) -> list[tuple[Entry, bytes]]:
+    """What a store keeps for one import. Saving the same import again adds nothing."""
+    info, annex = describe(run, now)
+    details = info.model_dump(mode="json") | {"notes": info.notes, "annex": info.annex}
+    key = _digest(json.dumps([info.reference, info.name, info.tool]))[:16]
+    records = [(Entry(run.id, key, json.dumps(details)), encode(run))]
+    if info.annex and annex:
+        records.append((Entry(info.annex, run.id, "{}"), annex))
+    return records
+
+
+def run_of(entry: Entry) -> str:
+    """The id of the run that an entry belongs to. An annex's entry has it as its key."""
+    return entry.key if entry.run_id.startswith(_ANNEX) else entry.run_id
+
+
+def imports_in(entries: list[Entry]) -> list[RunInfo]:
+    """The imports among these entries, oldest first."""
+    found = (_described(entry) for entry in entries if run_of(entry) == entry.run_id)
+    return sorted(found, key=lambda info: (info.imported_at, info.id, info.name))
+
+
+def restore(info: RunInfo, backend: Backend) -> Run:
+    """The run as this import had it."""
+    run = decode(info.id, backend.load(info.id))
+    if run and info.annex:
+        run = with_annex(run, info.annex.removeprefix(_ANNEX), backend.load(info.annex))
+    if run is None:
+        raise damaged(f"the run {info.id}")
+    by_code = {criterion.name for criterion in info.criteria if criterion.deterministic}
+    return replace(
+        run,
+        name=info.name,
+        origin=printable(info.name),
+        tool=info.tool,
+        criteria={n: replace(c, deterministic=n in by_code) for n, c in run.criteria.items()},
+        notes=tuple(info.notes or ()),
+    )
+
+
+def _described(entry: Entry) -> RunInfo:
+    with suppress(ValidationError):
+        if (info := RunInfo.model_validate_json(entry.details)).id == entry.run_id:
+            return info
+    raise damaged("its list of runs")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
