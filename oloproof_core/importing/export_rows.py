@@ -2,14 +2,24 @@
 
 import math
 from array import array
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from oloproof_core._util.limits import MAX_ROWS, TOO_MANY_ROWS
+from oloproof_core.errors import counted
 from oloproof_core.importing.export_cases import ExportCases, is_name
-from oloproof_core.importing.export_criteria import ExportCriteria, Instrument
+from oloproof_core.importing.export_criteria import (
+    Declared,
+    ExportCriteria,
+    Instrument,
+    criterion_name,
+)
+from oloproof_core.importing.export_totals import How, Total
+from oloproof_core.interface import option
+from oloproof_core.scores.hashes import hashed_id
 from oloproof_core.scores.imported import Imported, ImportOptions
 from oloproof_core.scores.source import Source
 
@@ -37,21 +47,26 @@ class ExportRows:
         self._instruments: dict[tuple[object, ...], int] = {}
         self._row_cases, self._row_instruments = array("I"), array("I")
         self._row_values = array("d")
-        self._not_numbers: set[str] = set()
+        self._row_rubrics: dict[int, str] = {}
+        self._rubric_hashes: dict[str, str] = {}
+        self._declined: list[tuple[int, str]] = []
+        self._declared = Declared()
 
     def note(self, message: str) -> None:
         """Tell the user something, once. It must hold no content."""
         self._notes[message] = None
 
     def select(self, runs: Mapping[str, Collection[str]]) -> str:
-        """The run that `--select` picks. `runs` maps a name to show to others it answers to."""
+        """The run that the user selects. `runs` maps a name to show to others it answers to."""
         wanted = self._options.select
         picked = [name for name, others in runs.items() if wanted is None or wanted in others]
         if wanted is not None and wanted in runs:
             picked = [wanted]
         if len(picked) != 1:
             problem = "it holds several runs" if wanted is None else "no single run matches"
-            raise self._source.error(f"{problem}. Give --select one of: {', '.join(runs)}.")
+            raise self._source.error(
+                f"{problem}. Give {option('select')} one of: {', '.join(runs)}."
+            )
         self._selected = wanted and picked[0]
         return picked[0]
 
@@ -64,17 +79,27 @@ class ExportRows:
         fields: Mapping[str, object] | None = None,
         group: str | None = None,
         expects_all: bool = False,
+        apart_by: Sequence[object] = (),
+        cluster: object = None,
     ) -> int:
         """Start one try at a case, and return the handle that its scores are added to.
 
         `place` says where it is in the file. Its id is the user's own `name`, or a hash of `inputs`
-        if that may be a position or content, or is shared by different inputs. `--case-id` picks
+        if that may be a position or content, or is shared by different inputs. The user may pick
         from `fields` instead. `group` goes before the id. Tries that share an id are repeats.
         With `expects_all`, it is unscored on any of the file's criteria that it has no value for.
+
+        `apart_by` lists JSON values in which two cases may differ though their inputs are alike,
+        such as a description, a context or the assertions: steadiest first, and never anything
+        that varies between tries. Each enters the id only of tries that still share one and differ
+        in it, so other cases keep their ids. It is ignored if the user picks the field.
+
+        Cases with the same `cluster`, any JSON value, are related and count as one piece of
+        evidence. Give it where the export declares it. Unless it is a name, it is hashed.
         """
         if len(self._row_values) > MAX_ROWS:
             raise self._source.error(TOO_MANY_ROWS)
-        case = self._cases.add(place, name, inputs, fields, group)
+        case = self._cases.add(place, name, inputs, fields, group, apart_by, cluster)
         if expects_all:
             self._expecting_all.append(case)
         return case
@@ -90,9 +115,15 @@ class ExportRows:
         threshold: float | None = None,
         better: str | None = None,
         deterministic: bool = False,
+        rubric: object = None,
     ) -> None:
-        """Add a number. Give None for an error; NaN and what is not a number are unscored too."""
-        self._add(case, value, (metric, False, judge, version, threshold, better, deterministic))
+        """Add a number. Give None for an error; NaN and what is not a number are unscored too.
+
+        `rubric` is what the judge was told to look for in this case, as any JSON value without the
+        answer. Only its hash is kept, and two runs are not compared if a case's rubric changed.
+        """
+        instrument = (metric, False, judge, version, threshold, better, deterministic)
+        self._add(case, value, instrument, rubric)
 
     def add_verdict(
         self,
@@ -105,24 +136,67 @@ class ExportRows:
         threshold: float | None = None,
         better: str | None = None,
         deterministic: bool = False,
+        rubric: object = None,
     ) -> None:
         """Add a pass or fail, or None. A metric that also has any other value is a score.
 
         Name a score's verdict `f"{metric} passed"`, and give both the same judge and threshold.
+        The score is then left out if its verdicts contradict its direction. Where no `better` is
+        given and verdicts against a threshold show that lower is better, it is.
         """
-        self._add(case, passed, (metric, True, judge, version, threshold, better, deterministic))
+        instrument = (metric, True, judge, version, threshold, better, deterministic)
+        self._add(case, passed, instrument, rubric)
+
+    def does_not_apply(self, case: int, metric: str) -> None:
+        """Say, in place of a value, that the metric declined this try and nothing went wrong.
+
+        A case that is declined in both runs is not counted. In one run only, it is missing.
+        """
+        self._declined.append((case, criterion_name(metric)))
+
+    def leave_out(self, metric: str, why: str) -> None:
+        """Import no value of this metric. The user is told why, and again by a rule on it.
+
+        `why` follows `Left out NAME: `, ends with a full stop and holds no content.
+        """
+        self._declared.left_out.setdefault(criterion_name(metric), why)
+
+    def state_total(
+        self,
+        metric: str,
+        total: float | None,
+        *,
+        how: How = "mean",
+        unscored: float | None = None,
+        cases: Collection[int] | None = None,
+        tolerance: float = 1e-6,
+    ) -> None:
+        """Give the tool's own total. The metric is left out unless its values reproduce it.
+
+        `how` the tool computes it is the `"mean"` or `"sum"` over tries, or a function of the
+        values by their tries' handles. A pass is 1. Unscored tries are skipped, unless the tool
+        counts them as `unscored`. `cases` are the handles that it covers, if not all. `tolerance`
+        allows for the tool's rounding. A metric may have several totals; None or NaN states none.
+        """
+        if total is not None and not math.isnan(total):
+            stated = Total(total, how, unscored, cases, tolerance)
+            self._declared.totals[criterion_name(metric)].append(stated)
 
     def imported(self) -> Imported:
         """The rows of every criterion that can be imported, and notes on the rest."""
         instruments = [Instrument._make(key) for key in self._instruments]
-        criteria = ExportCriteria(instruments, self._not_numbers, self._options.scales, self.note)
+        self._explain_declined({criterion_name(each.metric) for each in instruments})
+        criteria = ExportCriteria(instruments, self._declared, self._options.scales, self.note)
         rows = criteria.by_instrument()[np.asarray(self._row_instruments)].with_columns(
             case=np.asarray(self._row_cases),
             value=pl.Series(np.asarray(self._row_values), nan_to_null=True),
         )
+        if self._row_rubrics:
+            rubrics = map(self._row_rubrics.get, range(rows.height))
+            rows = rows.with_columns(rubric=pl.Series(list(rubrics), dtype=pl.String))
         kept = criteria.importable(rows)
         if self._options.select is not None and self._selected is None:
-            self.note("--select has no effect: the file holds one run.")
+            self.note(f"{option('select')} has no effect: the file holds one run.")
         if kept.is_empty():
             why = self._notes or [f"Check that {self._tool} wrote it, and that its metrics ran."]
             raise self._source.error("\n".join(["it has no scores to import.", *why]))
@@ -136,28 +210,53 @@ class ExportRows:
             name=self._selected,
             deterministic=criteria.deterministic.intersection(names),
             notes=list(self._notes),
+            left_out=criteria.left_out,
+            totals=criteria.reproduced,
+            id_fields=self._cases.id_fields(),
         )
 
-    def _add(self, case: int, value: object, instrument: tuple[object, ...]) -> None:
+    def _add(
+        self, case: int, value: object, instrument: tuple[object, ...], rubric: object
+    ) -> None:
+        if rubric is not None:
+            self._row_rubrics[len(self._row_values)] = self._hashed(rubric)
         try:
             self._row_values.append(math.nan if value is None else value)  # type: ignore[arg-type]
         except (TypeError, OverflowError):
             self._row_values.append(math.nan)
-            self._not_numbers.add(str(instrument[0]))
+            self._declared.not_numbers.add(criterion_name(str(instrument[0])))
         self._row_cases.append(case)
         self._row_instruments.append(
             self._instruments.setdefault(instrument, len(self._instruments))
         )
+
+    def _hashed(self, rubric: object) -> str:
+        if not isinstance(rubric, str):
+            return hashed_id(rubric)
+        if rubric not in self._rubric_hashes:
+            self._rubric_hashes[rubric] = hashed_id(rubric)
+        return self._rubric_hashes[rubric]
+
+    def _explain_declined(self, with_values: set[str]) -> None:
+        for name, count in Counter(name for _, name in self._declined).items():
+            if name in with_values:
+                self.note(f"{name} does not apply to {counted(count, 'result')}.")
+            else:
+                self.leave_out(name, "it applies to no case.")
 
     def _with_expected(self, rows: pl.DataFrame, criteria: list[str]) -> pl.DataFrame:
         if len(self._expecting_all) * len(criteria) > MAX_ROWS:
             raise self._source.error(TOO_MANY_ROWS)
         if not self._expecting_all:
             return rows
+        declined = pl.DataFrame(
+            self._declined, schema={"case": pl.UInt32, "criterion": pl.String}, orient="row"
+        )
         absent = (
             pl.DataFrame({"case": self._expecting_all}, schema={"case": pl.UInt32})
             .join(pl.DataFrame({"criterion": criteria}), how="cross")
             .join(rows, on=["case", "criterion"], how="anti")
+            .join(declined, on=["case", "criterion"], how="anti")
         )
         # Repeats are numbered in row order, which has to be the order of the tries.
         return pl.concat([rows, absent], how="diagonal").sort("case", maintain_order=True)
@@ -166,6 +265,10 @@ class ExportRows:
         case_ids = pl.Series(self._cases.ids(self.note))
         is_score = pl.col("score_min").is_not_null()
         judged = ~pl.col("criterion").is_in(list(deterministic))
+        optional = [rows["rubric"]] if "rubric" in rows else []
+        if self._cases.clusters:
+            clusters = list(map(self._cases.clusters.get, range(len(case_ids))))
+            optional.append(pl.Series("cluster", clusters).gather(rows["case"]))
         rows = rows.select(
             case_ids.gather(rows["case"]).alias("case_id"),
             "criterion",
@@ -178,6 +281,7 @@ class ExportRows:
             .alias("judge"),
             "judge_version",
             "better",
+            *optional,
         )
         if case_ids.n_unique() == len(case_ids):
             return rows

@@ -37,3 +37,9 @@ class Imported:
     """Criteria scored by code, which need no validation against people."""
     notes: Sequence[str] = ()
     """Shown to the user: what was left out, and how to bring it in."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """The note on each criterion that was left out, which a rule on it repeats in its error."""
+    totals: Mapping[str, bool] = field(default_factory=dict)
+    """For each criterion whose total the tool states, whether the rows reproduce it."""
+    id_fields: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """Hashes of some values of each field that could be the id, to advise if no case pairs."""

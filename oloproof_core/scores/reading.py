@@ -49,6 +49,8 @@ def read_run(
         run = checked_run(cells, imported.name or stem, imported.deterministic)
         notes = tuple(f"{source.name}: {note}" for note in imported.notes)
         run = replace(run, tool=imported.tool, selected=imported.name, notes=notes)
+        left_out = {key: f"{source.name}: {note}" for key, note in imported.left_out.items()}
+        run = replace(run, left_out=left_out, totals=imported.totals, id_fields=imported.id_fields)
     else:
         title, place = name or default_name, Imported(()).place
         run = checked_run(Cells(as_frame(scores, title, place), title, place), title, ())

@@ -75,6 +75,10 @@ class Run:
     notes: tuple[str, ...] = ()
     rubrics: pl.Series | None = field(default=None, repr=False)
     """A hash of each row's rubric, empty where it has none. It is no part of the id."""
+    left_out: Mapping[str, str] = field(default_factory=dict, repr=False)
+    totals: Mapping[str, bool] = field(default_factory=dict, repr=False)
+    id_fields: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)
+    """These three are as in `Imported`. A store does not keep them."""
 
     def rows_of(self, criterion: str) -> Rows:
         span = slice(self.spans[criterion].start, self.spans[criterion].stop)

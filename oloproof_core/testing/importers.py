@@ -1,9 +1,10 @@
-"""The check of an importer: valid rows, stable ids and no content."""
+"""The check of an importer: valid rows, the tool's totals, stable ids and no content."""
 
 import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,15 +31,25 @@ def check_importer(
     marker: str | None,
     reordered: str | os.PathLike[str] | None = None,
     options: ImportOptions | None = None,
+    totals: Collection[str] = (),
 ) -> Run:
     """Check an importer on a sample export, and return the run for your own assertions.
 
     Put `marker` in each prompt, answer and reason of the sample; give None for a format that has
     none. `reordered` holds the same results in another order, which exposes ids made of positions.
+    Each total that the importer states must be reproduced, and it must state those of `totals`.
     """
     path = Path(export)
     with checking("importer", name) as plugin:
         run = read_run(path, importer=name, options=options)
+        for criterion, reproduced in run.totals.items():
+            why = run.left_out.get(criterion, criterion)
+            require(reproduced, f"its rows do not give the tool's own total. {why}")
+        for criterion in totals:
+            require(
+                criterion in run.totals,
+                f"it does not check {criterion} against the tool's total. Call state_total.",
+            )
         if plugin.implements("oloproof_recognise"):
             recognised = plugin.call("oloproof_recognise", bool, source=Source(path))
             require(recognised, "it does not recognise the sample.")
@@ -58,7 +69,7 @@ def check_importer(
             for what, text in {
                 "rows": run.to_frame().write_csv(),
                 "run's name or tool": f"{run.name} {run.tool}",
-                "notes": " ".join(run.notes),
+                "notes": " ".join([*run.notes, *run.left_out.values(), *run.id_fields]),
                 "places": str(places),
                 "error messages": " ".join(_refusals_when_cut_short(path, name, options)),
             }.items():

@@ -153,4 +153,4 @@ def test_a_stripped_file_does_not_score_a_failed_judge(tmp_path):
 
 
 def test_a_stripped_file_without_descriptions_is_refused(tmp_path):
-    assert "--case-id" in refusal(stripped(tmp_path, "promptfoo/nodesc_before.json"))
+    assert "case_id=" in refusal(stripped(tmp_path, "promptfoo/nodesc_before.json"))

@@ -63,7 +63,7 @@ def test_an_option_that_a_refusal_names_is_unfolded(server, page):
     page.goto(server.address)
     page.set_input_files("[name=baseline]", EXPORTS / "promptfoo/two_prompts.json")
     press(page, "Compare")
-    shows(page, "Give --select one of")
+    shows(page, "it holds several runs")
     expect(page.locator("[name=baseline_select]")).to_be_visible()
 
 

@@ -18,8 +18,14 @@ def with_trials(folder, change):
 
 def test_it_conforms(tmp_path):
     reordered = with_trials(tmp_path, lambda trials: trials[2:] + trials[:2])
-    run = check_importer("acme", EXPORT, marker="PRIVATE", reordered=reordered)
+    totals = ["rudeness", "word_overlap"]
+    run = check_importer("acme", EXPORT, marker="PRIVATE", reordered=reordered, totals=totals)
     assert set(run.criteria) == {"rudeness", "rudeness_passed", "word_overlap"}
+
+
+def test_an_export_that_lost_trials_does_not_give_its_averages(tmp_path):
+    run = read_run(with_trials(tmp_path, lambda trials: trials[1:]))
+    assert "states a total of 0.5" in run.left_out["word_overlap"]
 
 
 def test_graders_become_judges_or_code():

@@ -12,6 +12,8 @@ class Grader(BaseModel):
     revision: str | None = None
     better: Literal["higher", "lower"] = "higher"
     pass_mark: float | None = None
+    rubric: str | None = None
+    average: float | None = None
 
     def passes(self, value: float | None) -> bool | None:
         if value is None or self.pass_mark is None:
@@ -56,6 +58,9 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
         for metric, grader in export.graders.items():
             value = None if trial.crashed else trial.grades.get(metric, Grade()).value
             _add_grade(rows, case, metric, grader, value)
+    for metric, grader in export.graders.items():
+        # Acme counts a trial without a grade as 0, and rounds to two places.
+        rows.state_total(metric, grader.average, unscored=0, tolerance=0.005)
     return rows.imported()
 
 
@@ -71,6 +76,7 @@ def _add_grade(
         version=version,
         better=grader.better,
         deterministic=by_code,
+        rubric=grader.rubric,
     )
     if grader.pass_mark is not None:
         rows.add_verdict(
@@ -81,4 +87,5 @@ def _add_grade(
             version=version,
             threshold=grader.pass_mark,
             deterministic=by_code,
+            rubric=grader.rubric,
         )
