@@ -1,14 +1,12 @@
-from .api.compare import Plan as Plan
 from .api.compare import compare as compare
-from .api.compare import plan as plan
 from .api.convert import write_scores as write_scores
 from .api.evaluators import list_evaluators as list_evaluators
 from .api.evaluators import retire_evaluator as retire_evaluator
 from .api.evaluators import validate_evaluator as validate_evaluator
+from .api.plan import plan as plan
 from .errors import OloproofError as OloproofError
 from .errors import printable as printable
 from .errors import quote as quote
-from .gate.advice import RulePlan as RulePlan
 from .gate.evidence import Evidence as Evidence
 from .hookspecs import hookimpl as hookimpl
 from .importing.export_rows import ExportRows as ExportRows
@@ -23,6 +21,8 @@ from .registry import installed_plugins as installed_plugins
 from .report.judge_results import JudgeStanding as JudgeStanding
 from .report.judge_results import LabelsImported as LabelsImported
 from .report.judge_results import Validation as Validation
+from .report.plan import Plan as Plan
+from .report.plan import RulePlan as RulePlan
 from .report.results import Report as Report
 from .report.results import report_schema as report_schema
 from .scores.hashes import hashed_id as hashed_id

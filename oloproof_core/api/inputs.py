@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oloproof_core.errors import OloproofError
-from oloproof_core.report.results import Role
+from oloproof_core.report.results import ROLES
 from oloproof_core.scores.imported import ImportOptions
 from oloproof_core.scores.reading import Scores, as_source, read_run
 from oloproof_core.scores.run import Run
 from oloproof_core.scores.source import Source
-
-ROLES: dict[int, tuple[Role, ...]] = {1: ("run",), 2: ("baseline", "candidate")}
 
 
 def read_runs(

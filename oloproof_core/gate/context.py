@@ -1,62 +1,92 @@
-"""Everything that the rules of one comparison are decided on."""
+"""Everything that one policy's rules are decided on, and the only place that calls a rule."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 from oloproof_core import registry
 from oloproof_core.errors import OloproofError
-from oloproof_core.gate.evidence import Evidence
+from oloproof_core.gate.evidence import Evidence, NoGuarantee
 from oloproof_core.gate.people import by_people
 from oloproof_core.judges.history import Histories
-from oloproof_core.pairing.align import Paired, Pairing
+from oloproof_core.judges.standing import standing
+from oloproof_core.pairing.align import Pairing
+from oloproof_core.policy.direction import required_direction
 from oloproof_core.policy.patterns import matching
 from oloproof_core.policy.rule import Rule, Ruling, check_percent
 from oloproof_core.policy.settings import Policy
-from oloproof_core.scores.run import Run
+from oloproof_core.report.judge_results import JudgeStanding
+from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.stats.goal import Goal
 from oloproof_core.stats.intervals import Method
-from oloproof_core.stats.observations import Observations
+from oloproof_core.stats.statistic import Mean, Statistic
 
 
-class Scene:
+class Context:
+    """The runs, paired under a policy, with what is known of their judges."""
+
     def __init__(self, runs: Sequence[Run], policy: Policy, histories: Histories) -> None:
         self.runs, self.policy, self.histories = runs, policy, histories
         self.method = Method(policy.interval)
         self.pairing = Pairing(runs, policy)
         self.paired = {name: self.pairing.paired(name) for name in self.pairing.criteria}
+        self.overall: dict[str, Statistic] = {
+            name: Mean(paired.sample) for name, paired in self.paired.items()
+        }
         self.rules = [rule for rule in policy.rules if len(runs) == 2 or not rule.compares]
+        self.skipped = [rule for rule in policy.rules if len(runs) == 1 and rule.compares]
         self._numbers = {rule.id: index for index, rule in enumerate(policy.rules)}
-        self._observed: dict[tuple[str, str | None, bool, str], Observations] = {}
+        self._statistics: dict[tuple[object, ...], Statistic] = {}
         for rule in self.rules:
             self._check(rule)
 
+    @cached_property
+    def judges(self) -> dict[str, JudgeStanding]:
+        """Where each criterion's judge stands under this policy."""
+        criteria = self.pairing.criteria
+        return {
+            name: standing(criterion, self.histories, self.policy, self.runs, criteria)
+            for name, criterion in criteria.items()
+        }
+
     def check_decidable(self) -> None:
+        """A policy that decides nothing must not allow a release."""
         if not self.rules:
             cause = "compare two runs, and there is one" if self.policy.rules else "are missing"
             raise self.policy.error(
                 ("rules",),
                 f"no rule can be decided: its rules {cause}. Give a baseline and a candidate "
-                "with a rule such as superiority, or one run with min, max or max_failures.",
+                "with a rule that compares them, or one run with a rule on its own values.",
             )
 
-    def evidence(self, rule: Rule, basis: str | None = None) -> Evidence:
-        criterion, seen = self.paired[rule.metric].criterion, self.observations(rule, basis)
-        level, ids = self.policy.confidence_level, self.pairing.case_ids
-        return Evidence(criterion, level, seen, ids, self.method, self.turns(rule))
+    def criterion(self, rule: Rule) -> Criterion:
+        """The criterion that the rule reads."""
+        return self.pairing.criteria[rule.metric]
 
-    def observations(self, rule: Rule, basis: str | None = None) -> Observations:
-        """The values that the rule reads, never turned. Rules that read alike share the work."""
+    def evidence(self, rule: Rule, basis: str | None = None) -> Evidence:
+        """What the rule reads, on its own basis or another. Rules that read alike share work."""
         basis = basis or rule.basis
         key = rule.metric, rule.cases, rule.compares, basis
-        if key not in self._observed:
-            paired = self._read_by(rule, basis)
-            self._observed[key] = (rule.compares and paired.change) or paired.candidate
-        return self._observed[key]
+        if key not in self._statistics:
+            self._statistics[key] = self._read_by(rule, basis)
+        return Evidence(
+            self.criterion(rule),
+            self.policy.confidence_level,
+            self._statistics[key],
+            self.pairing.case_ids,
+            self.method,
+            self.turns(rule),
+        )
 
     def ask(self, rule: Rule, evidence: Evidence) -> Ruling:
+        """The rule's own answer."""
         plugin = registry.load("rule", rule.kind)
-        with self._about(rule), plugin.blamed():
+        with self._about(rule), plugin.blamed(NoGuarantee):
             return plugin.expect(rule.decide(evidence), Ruling)
+
+    def passes(self, rule: Rule, evidence: Evidence) -> bool:
+        """Whether the rule's own answer is PASS."""
+        return self.ask(rule, evidence).state == "PASS"
 
     def goal(self, rule: Rule) -> Goal | None:
         """The rule's goal for the change or mean as it is, whichever way is better."""
@@ -68,28 +98,35 @@ class Scene:
         return goal.turned() if self.turns(rule) else goal
 
     def turns(self, rule: Rule) -> bool:
-        return rule.compares and self.paired[rule.metric].criterion.better == "lower"
+        """Whether the rule sees changes negated, because lower is better."""
+        return rule.compares and self.criterion(rule).better == "lower"
 
     def runs_read_by(self, rule: Rule) -> Sequence[Run]:
+        """Both runs, or the candidate alone."""
         return self.runs if rule.compares else self.runs[-1:]
 
-    def _read_by(self, rule: Rule, basis: str) -> Paired:
-        paired, ids = self.paired[rule.metric], self.pairing.case_ids
+    def _read_by(self, rule: Rule, basis: str) -> Statistic:
+        overall, ids = self.overall[rule.metric], self.pairing.case_ids
+        sample = overall.sample if rule.compares else overall.sample.alone()
         if rule.cases is not None:
-            cases = paired.candidate.cases
             with self._about(rule, "cases"):
-                paired = paired.only(cases[matching(ids.gather(cases), rule.cases)])
+                sample = sample.where(matching(ids.gather(sample.cases), rule.cases))
         if basis == "people":
-            paired = by_people(paired, self.runs_read_by(rule), ids, self.histories)
-        return paired
+            sample = by_people(
+                sample, self.criterion(rule), self.runs_read_by(rule), ids, self.histories
+            )
+        return overall.on(sample)
 
     def _check(self, rule: Rule) -> None:
-        evidence = self.evidence(rule)
+        evidence, goal = self.evidence(rule), self.goal(rule)
         for option, value in rule:
             with self._about(rule, option):
                 check_percent(value, evidence.criterion)
         with self._about(rule), registry.load("rule", rule.kind).blamed():
             rule.check(evidence)
+            # A goal that is the same either way round needs no direction.
+            if rule.compares and (goal is None or goal != goal.turned()):
+                required_direction(evidence.criterion)
 
     @contextmanager
     def _about(self, rule: Rule, *option: str) -> Iterator[None]:

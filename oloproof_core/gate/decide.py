@@ -1,112 +1,145 @@
-"""Turns rules' rulings into decisions and an exit status. No rule can opt out of what is here."""
+"""Turns rules' rulings into verdicts and an exit status. No rule can opt out of what is here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from oloproof_core.errors import counted
-from oloproof_core.gate.advice import Advisor, missing_labels
-from oloproof_core.gate.context import Scene
-from oloproof_core.gate.evidence import Evidence
-from oloproof_core.gate.review import undercut
-from oloproof_core.judges.suggestions import commands_for_people
-from oloproof_core.policy.rule import Rule, Ruling
-from oloproof_core.policy.settings import Policy
-from oloproof_core.report.judge_results import JudgeStanding
-from oloproof_core.report.results import Decision, Gate
-from oloproof_core.stats.observations import Estimate
-from oloproof_core.wording.figures import Units
+from oloproof_core.gate.advice import Advisor, Needs
+from oloproof_core.gate.context import Context
+from oloproof_core.gate.evidence import Evidence, NoGuarantee
+from oloproof_core.gate.label_review import LabelReview, review_by_labels
+from oloproof_core.gate.people import steps_for_people
+from oloproof_core.gate.review import ReviewReason, review_by_cases
+from oloproof_core.interface import Step
+from oloproof_core.policy.rule import Rule, Ruling, State
+from oloproof_core.stats.goal import Goal
 
-_APPROXIMATE = "approximate_method_not_allowed"
-_UNTRUSTED = ("evaluator_not_validated", "evaluator_below_policy_bar")
+Unfit = Literal[
+    "approximate_method_not_allowed",
+    "evaluator_not_validated",
+    "evaluator_below_policy_bar",
+    "insufficient_support",
+    "missingness_exceeds_policy",
+]
+Outcome = Literal["ALLOW", "WARN", "BLOCK"]
+ExitCode = Literal[0, 1, 3, 4]
+
+_UNTRUSTED = (
+    "approximate_method_not_allowed",
+    "evaluator_not_validated",
+    "evaluator_below_policy_bar",
+)
 
 
-def decide_all(scene: Scene, judges: Mapping[str, JudgeStanding]) -> list[Decision]:
-    scene.check_decidable()
-    decisions = [_decide(scene, rule, judges[rule.metric]) for rule in scene.rules]
-    if all(decision.reason == _APPROXIMATE for decision in decisions):
-        raise scene.policy.error(
+@dataclass(frozen=True)
+class Verdict:
+    """The facts of one rule's decision."""
+
+    context: Context
+    rule: Rule
+    evidence: Evidence
+    goal: Goal | None
+    alone: Ruling
+    """What the rule itself answered."""
+    unfit: Unfit | None = None
+    """Why the evidence may not decide the rule, whatever it shows."""
+    review: ReviewReason | None = None
+    """Why a PASS waits for a person."""
+    by_labels: LabelReview | None = None
+    """What people's labels say against it."""
+    needs: Needs | None = None
+    steps: Sequence[Step] = ()
+
+    @property
+    def state(self) -> State:
+        """The state after the core's checks."""
+        if self.by_labels:
+            return self.by_labels.state
+        if self.unfit:
+            return "INSUFFICIENT_EVIDENCE"
+        return "MANUAL_REVIEW" if self.review else self.alone.state
+
+    @property
+    def reason(self) -> str:
+        """The code for that state."""
+        if self.by_labels:
+            return self.by_labels.reason
+        return self.unfit or self.review or self.alone.reason
+
+    @property
+    def hides_failure(self) -> bool:
+        """What cannot be trusted to pass a release must not hide a regression either."""
+        return self.alone.state == "FAIL" and self.unfit in _UNTRUSTED
+
+    @property
+    def blocks(self) -> bool:
+        """Whether it holds the release, under its own policy."""
+        blocking = self.context.policy.blocking
+        return self.state in blocking or (self.hides_failure and "FAIL" in blocking)
+
+
+def decide(context: Context) -> list[Verdict]:
+    """A verdict for each rule that these runs can decide."""
+    context.check_decidable()
+    verdicts = [_with_advice(_decide(context, rule)) for rule in context.rules]
+    if all(verdict.unfit == "approximate_method_not_allowed" for verdict in verdicts):
+        raise context.policy.error(
             ("interval",),
-            f"no rule can be decided, because '{scene.policy.interval}' has no guarantee. Use "
-            "gaffke or betting, or set allow_approximate_methods: true.",
+            f"no rule can be decided, because '{context.policy.interval}' has no guarantee. "
+            "Remove this setting, or set allow_approximate_methods: true.",
         )
-    return decisions
+    return verdicts
 
 
-def gate(decisions: Sequence[Decision], policy: Policy) -> Gate:
-    blocking = {decision.state for decision in decisions if decision.blocks}
+def outcome(verdicts: Sequence[Verdict]) -> tuple[Outcome, ExitCode]:
+    """The worst outcome stands, whichever policy it comes from."""
+    blocking = {verdict.state for verdict in verdicts if verdict.blocks}
     if "FAIL" in blocking:
-        return Gate(outcome="BLOCK", exit_code=1)
+        return "BLOCK", 1
     if blocking:
-        return Gate(outcome="BLOCK", exit_code=4 if "MANUAL_REVIEW" in blocking else 3)
-    warns = any(decision.state in policy.warn_on for decision in decisions)
-    return Gate(outcome="WARN" if warns else "ALLOW", exit_code=0)
+        return "BLOCK", 4 if "MANUAL_REVIEW" in blocking else 3
+    warns = any(verdict.state in verdict.context.policy.warn_on for verdict in verdicts)
+    return "WARN" if warns else "ALLOW", 0
 
 
-def _decide(scene: Scene, rule: Rule, judge: JudgeStanding) -> Decision:
-    evidence = scene.evidence(rule)
-    alone = scene.ask(rule, evidence)
-    ruling = _unfit(scene.policy, rule, evidence, judge) or alone
-    commands: Sequence[str] = ()
-    if ruling.state == "PASS" and (review := undercut(scene, rule, evidence)):
-        ruling, commands = review
-    # What cannot be trusted to pass a release must not be able to hide a regression either.
-    hides_failure = alone.state == "FAIL" and ruling.reason in (*_UNTRUSTED, _APPROXIMATE)
-    if hides_failure:
-        explanation = f"{ruling.explanation} By the scores alone, the rule would FAIL."
-        ruling = ruling.model_copy(update={"explanation": explanation})
-    goal = scene.goal(rule)
-    open_on_evidence = goal is not None and alone.state == "INSUFFICIENT_EVIDENCE"
-    plan = Advisor(scene, rule).plan() if open_on_evidence else None
-    advice = plan.advice if plan else None
-    if rule.basis == "people" and ruling.state == "INSUFFICIENT_EVIDENCE" and evidence.missing:
-        advice = missing_labels(evidence.criterion)
-        commands = commands_for_people(scene.runs_read_by(rule), rule.metric, scene.histories)
-    seen = scene.observations(rule)
-    shown = Estimate(seen.mean, *seen.interval(scene.method, evidence.level)[:2])
-    blocking = scene.policy.blocking
-    return Decision(
-        rule=rule.id,
-        metric=rule.metric,
-        kind=rule.kind,
-        state=ruling.state,
-        reason=ruling.reason,
-        explanation=ruling.explanation,
-        advice=advice,
-        cases_needed=plan.cases_needed if plan else None,
-        commands=list(commands),
-        blocks=ruling.state in blocking or (hides_failure and "FAIL" in blocking),
-        compares=rule.compares,
-        basis=rule.basis,
-        cases=rule.cases,
-        estimate=shown.estimate,
-        lower=shown.lower,
-        upper=shown.upper,
-        text=Units.of(evidence.criterion, rule.compares).interval(shown, goal or ()),
-        goal=goal,
-        support=evidence.scored,
-        missing=evidence.missing,
-    )
+def _decide(context: Context, rule: Rule) -> Verdict:
+    evidence, goal = context.evidence(rule), context.goal(rule)
+    strict = replace(evidence, needs_guarantee=not context.policy.allow_approximate_methods)
+    unfit: Unfit | None
+    try:
+        alone, unfit = context.ask(rule, strict), _unfit(context, rule, evidence)
+    except NoGuarantee:
+        alone, unfit = context.ask(rule, evidence), "approximate_method_not_allowed"
+    verdict = Verdict(context, rule, evidence, goal, alone, unfit)
+    if verdict.state != "PASS":
+        return verdict
+    if review := review_by_cases(context, rule, evidence):
+        return replace(verdict, review=review)
+    if by_labels := review_by_labels(context, rule, evidence):
+        return replace(verdict, by_labels=by_labels, steps=by_labels.steps)
+    if rule.requires_manual_review:
+        return replace(verdict, review="policy_requires_review")
+    return verdict
 
 
-def _unfit(policy: Policy, rule: Rule, evidence: Evidence, judge: JudgeStanding) -> Ruling | None:
-    """Why this evidence may not decide the rule at all, whatever it shows."""
-    cases = evidence.scored + evidence.missing
-    if not policy.allow_approximate_methods and not evidence.guaranteed:
-        reason = _APPROXIMATE
-        why = f"The method '{policy.interval}' has no guarantee, so it may report but not decide."
-    elif policy.require_validated_evaluators and rule.basis == "judge" and not judge.trusted:
-        reason = _UNTRUSTED[judge.status == "below_policy_bar"]
-        why = "Its judge is not validated against people."
-        if judge.status == "below_policy_bar":
-            why = "Its judge was validated, but not to this policy's bar."
-    elif evidence.scored < rule.min_support:
-        reason = "insufficient_support"
-        why = f"It has {counted(evidence.scored, 'scored case')} and needs {rule.min_support:,}."
-    elif evidence.missing / cases > rule.max_missing_fraction:
-        reason = "missingness_exceeds_policy"
-        why = (
-            f"{evidence.missing:,} of {counted(cases, 'case')} are missing, and it allows "
-            f"{100 * rule.max_missing_fraction:g}%. Score the missing ones."
-        )
-    else:
-        return None
-    return Ruling.undecided(reason, why)
+def _unfit(context: Context, rule: Rule, evidence: Evidence) -> Unfit | None:
+    judge = context.judges[rule.metric]
+    if context.policy.require_validated_evaluators and rule.basis == "judge" and not judge.trusted:
+        below_bar = judge.status == "below_policy_bar"
+        return "evaluator_below_policy_bar" if below_bar else "evaluator_not_validated"
+    if evidence.scored < rule.min_support:
+        return "insufficient_support"
+    if evidence.missing / (evidence.scored + evidence.missing) > rule.max_missing_fraction:
+        return "missingness_exceeds_policy"
+    return None
+
+
+def _with_advice(verdict: Verdict) -> Verdict:
+    context, rule = verdict.context, verdict.rule
+    if verdict.goal is not None and verdict.alone.state == "INSUFFICIENT_EVIDENCE":
+        verdict = replace(verdict, needs=Advisor(context, rule).needs())
+    undecided = verdict.state == "INSUFFICIENT_EVIDENCE"
+    if undecided and rule.basis == "people" and verdict.evidence.missing:
+        steps = steps_for_people(context.runs_read_by(rule), rule.metric, context.histories)
+        verdict = replace(verdict, steps=steps)
+    return verdict

@@ -5,7 +5,7 @@ from collections import Counter
 from statistics import fmean
 
 from oloproof_core.errors import counted
-from oloproof_core.gate.evidence import Leniency
+from oloproof_core.judges.leniency import Leniency
 from oloproof_core.judges.look import Finding, Judged, Look, figure
 from oloproof_core.report.judge_results import Confusion, Measurement
 from oloproof_core.stats.intervals import Method, Tally

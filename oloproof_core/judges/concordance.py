@@ -4,8 +4,8 @@ import math
 from statistics import median
 
 from oloproof_core.errors import counted
-from oloproof_core.gate.evidence import Leniency
 from oloproof_core.judges.history import BLANK
+from oloproof_core.judges.leniency import Leniency
 from oloproof_core.judges.look import Finding, Judged, Look
 from oloproof_core.report.judge_results import Measurement
 from oloproof_core.scores.run import Better

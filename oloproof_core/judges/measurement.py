@@ -9,11 +9,11 @@ from functools import partial
 import polars as pl
 
 from oloproof_core.errors import OloproofError, counted
-from oloproof_core.gate.evidence import Leniency
 from oloproof_core.judges.agreement import measure_verdicts
 from oloproof_core.judges.concordance import measure_scores
 from oloproof_core.judges.events import Answer, Bars, Sampled
 from oloproof_core.judges.history import History
+from oloproof_core.judges.leniency import Leniency
 from oloproof_core.judges.look import Finding, Judged, Look
 from oloproof_core.policy.patterns import first_group
 from oloproof_core.policy.settings import Policy

@@ -1,7 +1,7 @@
 """Lines two runs up by case id, so that each case and each cluster counts once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from oloproof_core.policy.metrics import check_metrics_exist, under_policy
 from oloproof_core.policy.patterns import matched
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Criterion, Run
-from oloproof_core.stats.observations import Observations
+from oloproof_core.stats.tries import Sample, Tries
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,10 @@ class Paired:
     """One criterion over the cases that either run has for it, less those excluded."""
 
     criterion: Criterion
-    candidate: Observations
-    baseline: Observations | None
-    change: Observations | None
+    sample: Sample
     excluded: int
-
-    def only(self, cases: Indices) -> "Paired":
-        keep = np.searchsorted(self.candidate.cases, cases)
-        sides = [side.where(keep) for side in (self.baseline, self.candidate) if side]
-        return paired_from(self.criterion, sides, self.excluded)
+    tries: tuple[int, ...]
+    """Each run's number of tries at a case."""
 
 
 class Pairing:
@@ -49,21 +44,34 @@ class Pairing:
         self._clusters = self._cluster_codes(policy)
         self._excluded = self.case_ids.is_in(policy.exclude).to_numpy()
         found = set(self.case_ids.filter(self._excluded))
+        self._tries_as_given = policy.tries_per_case == "as_given"
+        self.exclusions = sorted(found)
         self.unknown_exclusions = [case for case in policy.exclude if case not in found]
 
     def paired(self, name: str) -> Paired:
+        """The criterion's tries in each run, over the same cases."""
         criterion = self.criteria[name]
-        sides = [
-            _per_case(run, criterion, positions)
-            for run, positions in zip(self.runs, self._positions, strict=True)
+        rows = [run.rows_of(name) for run in self.runs]
+        starts = [np.flatnonzero(run_starts(own.case)) for own in rows]
+        present = [
+            positions[own.case[first]]
+            for own, first, positions in zip(rows, starts, self._positions, strict=True)
         ]
-        cases = _union(sides[0].cases, sides[-1].cases)
+        cases, sides, tries = _union(present[0], present[-1]), [], []
+        for own, first, own_cases in zip(rows, starts, present, strict=True):
+            given = counts = np.diff(first, append=len(own.case)).astype(np.int32)
+            if len(own_cases) < len(cases):
+                given = np.zeros(len(cases), np.int32)
+                given[np.searchsorted(cases, own_cases)] = counts
+            tries.append(_number_of_tries(counts))
+            sides.append(Tries.of(own.value, given, 1 if self._tries_as_given else tries[-1]))
         kept = ~self._excluded[cases]
         if not kept.any():
             raise OloproofError(f"the policy excludes every case of {quote(name)}. Keep some.")
+        baseline = sides[0] if len(sides) == 2 else None
         clusters = None if self._clusters is None else self._clusters[cases]
-        sides = [replace(side.over(cases), clusters=clusters).where(kept) for side in sides]
-        return paired_from(criterion, sides, excluded=int((~kept).sum()))
+        sample = Sample(cases, criterion.low, criterion.high, sides[-1], baseline, clusters)
+        return Paired(criterion, sample.where(kept), int((~kept).sum()), tuple(tries))
 
     def _cluster_codes(self, policy: Policy) -> Indices | None:
         if policy.cluster_by is None and all((run.clusters == "").all() for run in self.runs):
@@ -91,12 +99,6 @@ class Pairing:
         return np.where(codes > 0, codes, alone)
 
 
-def paired_from(criterion: Criterion, sides: Sequence[Observations], excluded: int = 0) -> Paired:
-    if len(sides) == 1:
-        return Paired(criterion, sides[0], None, None, excluded)
-    return Paired(criterion, sides[1], sides[0], sides[1].minus(sides[0]), excluded)
-
-
 def _align(runs: Sequence[Run]) -> tuple[pl.Series, list[Indices]]:
     """All case ids in order, and where each run's own stand among them."""
     case_ids = runs[0].case_ids
@@ -113,20 +115,7 @@ def _union(first: Indices, second: Indices) -> Indices:
     return both[run_starts(both)]
 
 
-def _per_case(run: Run, criterion: Criterion, positions: Indices) -> Observations:
-    """Average each case's tries. Those unscored or short of the usual number may be anything."""
-    rows = run.rows_of(criterion.name)
-    starts = np.flatnonzero(run_starts(rows.case))
-    tries = np.diff(starts, append=len(rows.case))
-    frequency = np.bincount(tries)
-    usual = int(np.flatnonzero(frequency == frequency.max())[-1])
-    is_scored = rows.judge >= 0
-    scored = np.add.reduceat(is_scored, starts, dtype=np.int32)
-    total = np.add.reduceat(np.where(is_scored, rows.value, 0.0), starts)
-    values = np.divide(total, scored, out=np.full(len(total), np.nan), where=scored > 0)
-    owed = np.maximum(tries, usual)
-    lows = highs = values
-    if (unknown := owed - scored).any():
-        lows, highs = ((total + unknown * end) / owed for end in (criterion.low, criterion.high))
-    cases = positions[rows.case[starts]]
-    return Observations(cases, values, lows, highs, criterion.low, criterion.high, repeats=usual)
+def _number_of_tries(counts: Indices) -> int:
+    """The largest that a tenth of the cases reach. The commonest would hide omitted tries."""
+    reaching = np.bincount(counts)[::-1].cumsum()[::-1]
+    return int(np.flatnonzero(10 * reaching >= len(counts))[-1])

@@ -9,6 +9,7 @@ import polars as pl
 
 from oloproof_core._util.arrays import Indices
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, refusal
+from oloproof_core.policy.direction import direction
 from oloproof_core.scores.run import Criterion, Judge, Run
 
 
@@ -50,7 +51,13 @@ def merged(runs: Sequence[Run], name: str) -> Criterion:
     judges = tuple(sorted({*first.judges, *last.judges}))
     both = replace(shown, better=shown.better or other.better, judges=judges)
     by_code = (first.deterministic or last.deterministic) and not both.names_a_judge
+    by_code = by_code and not any(_has_rubric(run, name) for run in runs)
     return replace(both, deterministic=by_code)
+
+
+def _has_rubric(run: Run, name: str) -> bool:
+    span = run.spans[name]
+    return run.rubrics is not None and bool((run.rubrics[span.start : span.stop] != "").any())
 
 
 def _difference(first: Criterion, last: Criterion) -> str | None:
@@ -58,7 +65,7 @@ def _difference(first: Criterion, last: Criterion) -> str | None:
         return "is a score in one file and pass/fail in the other"
     if (first.low, first.high) != (last.low, last.high):
         return "has two scales, " + " and ".join(f"{c.low:g} to {c.high:g}" for c in (first, last))
-    if (first.better or "higher") != (last.better or "higher"):
+    if {direction(first), direction(last)} == {"higher", "lower"}:
         return "has opposite values of `better` (a blank means higher)"
     return None
 

@@ -81,6 +81,8 @@ Name = Annotated[
 
 
 class Ruling(Model):
+    """What a rule answers."""
+
     state: State
     reason: str = Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")
     """A code for programs, such as `difference_above_zero`."""
@@ -89,14 +91,17 @@ class Ruling(Model):
 
     @classmethod
     def passed(cls, reason: str, explanation: str = "") -> Ruling:
+        """The rule is met."""
         return cls(state="PASS", reason=reason, explanation=explanation)
 
     @classmethod
     def failed(cls, reason: str, explanation: str = "") -> Ruling:
+        """The rule is shown not to be met."""
         return cls(state="FAIL", reason=reason, explanation=explanation)
 
     @classmethod
     def undecided(cls, reason: str, explanation: str = "") -> Ruling:
+        """The evidence is not enough to say."""
         return cls(state="INSUFFICIENT_EVIDENCE", reason=reason, explanation=explanation)
 
 
@@ -120,6 +125,13 @@ class Rule(Model):
     min_support: int = Field(default=0, ge=0)
     max_missing_fraction: Fraction = 1.0
     requires_manual_review: bool = False
+
+    @property
+    def own_options(self) -> dict[str, object]:
+        """The options that this kind of rule adds, where they are set."""
+        return {
+            key: value for key, value in self if key not in Rule.model_fields and value is not None
+        }
 
     def decide(self, evidence: Evidence) -> Ruling:
         """Rule on the evidence. Guards ask again with other evidence, so keep no state."""

@@ -1,6 +1,6 @@
 """The policy's settings, checked against the installed rules."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import (
@@ -37,6 +37,8 @@ IMPLIED_KINDS = {
 
 
 class MetricSettings(Model):
+    """What a policy says of one metric."""
+
     better: Better | None = None
     deterministic: bool | None = None
 
@@ -59,6 +61,7 @@ class Policy(Model):
     warn_on: tuple[Blocking, ...] = ()
     exclude: tuple[Name, ...] = ()
     cluster_by: str | None = None
+    tries_per_case: Literal["equal", "as_given"] = "equal"
     required_plugins: tuple[Name, ...] = ()
     metrics: dict[Name, MetricSettings] = Field(default_factory=dict)
     rules: tuple[InstanceOf[Rule], ...] = ()
@@ -66,7 +69,13 @@ class Policy(Model):
     _document: Document = PrivateAttr(default_factory=lambda: Document("the policy", {}))
 
     @property
+    def name(self) -> str:
+        """Its file, or `the policy` for a dict."""
+        return self._document.name
+
+    @property
     def blocking(self) -> set[str]:
+        """The states that block a release."""
         return {state for state in self.block_on if state not in self.warn_on}
 
     def error(self, path: KeyPath, problem: str) -> OloproofError:
@@ -77,12 +86,23 @@ class Policy(Model):
 PolicyLike: TypeAlias = File | Mapping[str, Any] | Policy
 
 
+def load_policies(policies: PolicyLike | Sequence[PolicyLike]) -> list[Policy]:
+    """One policy, or a list of them."""
+    if isinstance(policies, str) or not isinstance(policies, Sequence):
+        return [load_policy(policies)]
+    if not policies:
+        raise OloproofError("the list of policies is empty, so nothing would be decided.")
+    return [load_policy(policy) for policy in policies]
+
+
 def load_policy(policy: PolicyLike) -> Policy:
     """Read and check a policy: a YAML or TOML file, or the same keys in a dict."""
     if isinstance(policy, Policy):
         return policy
     if isinstance(policy, Mapping):
         document = Document("the policy", dict(policy))
+    elif isinstance(policy, list | tuple):
+        raise OloproofError("only a comparison takes several policies. Give one here.")
     else:
         document = read_document(policy)
     if not isinstance(document.data, dict):
@@ -104,6 +124,7 @@ def load_policy(policy: PolicyLike) -> Policy:
 
 
 def rule_class(kind: str) -> type[Rule]:
+    """The class of an installed rule."""
     plugin = registry.load("rule", kind)
     found = plugin.call("oloproof_rule", type)
     if not issubclass(found, Rule):

@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import Field
 
 from oloproof_core._util.model import Model
-from oloproof_core.gate.evidence import Leniency
 from oloproof_core.judges.events import Sampled
+from oloproof_core.judges.leniency import Leniency
 from oloproof_core.scores.run import Kind
 
 Status = Literal[

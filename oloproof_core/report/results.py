@@ -6,6 +6,7 @@ from pydantic import Field
 
 from oloproof_core import registry
 from oloproof_core._util.model import Model
+from oloproof_core.interface import Step
 from oloproof_core.policy.rule import State
 from oloproof_core.report.judge_results import JudgeStanding
 from oloproof_core.scores.run import Better, Kind
@@ -15,6 +16,8 @@ from oloproof_core.wording.figures import Units
 IDS_LISTED = 100
 
 Role = Literal["baseline", "candidate", "run"]
+ROLES: dict[int, tuple[Role, ...]] = {1: ("run",), 2: ("baseline", "candidate")}
+Movement = Literal["better", "worse", "rose", "fell", "unclear"]
 
 
 def _only_if_set(*, description: str) -> Any:
@@ -22,6 +25,8 @@ def _only_if_set(*, description: str) -> Any:
 
 
 class RunSummary(Model):
+    """A run, and its part in the comparison."""
+
     id: str
     name: str
     tool: str | None
@@ -30,6 +35,8 @@ class RunSummary(Model):
 
 
 class Drop(Model):
+    """A case that moved the wrong way."""
+
     case_id: str
     baseline: float
     candidate: float
@@ -50,11 +57,13 @@ class Metric(Model):
     kind: Kind
     score_min: float
     score_max: float
-    better: Better
+    better: Better | None = Field(description="None where the name leaves it in doubt.")
     estimate: float | None
     lower: float
     upper: float
     text: str = Field(description="The estimate and its bounds, rounded outward for people.")
+    movement: Movement | None = Field(description="Two runs: what holds for all criteria together.")
+    movement_alone: Movement | None = Field(description="What its own interval shows.")
     paired: int | None = _only_if_set(description="Two runs: cases scored in both.")
     scored: int | None = _only_if_set(description="One run: cases scored.")
     missing: int
@@ -62,16 +71,19 @@ class Metric(Model):
     method: str
     guaranteed: bool
     evaluator: str
-    baseline_mean: float | None
+    baseline_mean: float | None = Field(description="Over the cases scored in both runs.")
     candidate_mean: float | None
-    repeats: int = Field(description="The usual number of tries at a case.")
+    tries: list[int] = Field(description="Each run's number of tries at a case.")
+    repeats: int = Field(description="The largest of those.")
     incomplete: int = Field(description="Counted cases with a try that is unscored or absent.")
     clusters: int | None = Field(description="If set, the estimate is a mean over this many.")
     mean_over_cases: float | None
     improved: int | None
     worsened: int | None
     unchanged: int | None
-    largest_drops: list[Drop]
+    rose: int | None
+    fell: int | None
+    largest_drops: list[Drop] = Field(description="Rises, unless higher is better.")
     missing_ids: list[str] = Field(description=f"The first {IDS_LISTED}.")
     spread: list[Bin]
 
@@ -86,14 +98,17 @@ class Decision(Model):
     """A rule's state. Its figures are for the rule's own cases, and are never turned."""
 
     rule: str
+    policy: str
     metric: str
     kind: str
+    terms: str = Field(description="Its margin, threshold or limit, for people.")
     state: State
     reason: str
     explanation: str
     advice: str | None = Field(description="What would settle an undecided rule.")
     cases_needed: int | None
-    commands: list[str] = Field(description="Commands that would help settle it.")
+    steps: list[Step] = Field(description="What would help settle it.")
+    commands: list[str] = Field(description="Those steps as shell commands.")
     blocks: bool
     compares: bool
     basis: Literal["judge", "people"]
@@ -111,16 +126,32 @@ class Skipped(Model):
     """A rule that compares, where there was only one run."""
 
     rule: str
+    policy: str
     metric: str
     kind: str
 
 
+class PolicyUsed(Model):
+    """A policy that decided, with the settings that matter most to a reader."""
+
+    name: str
+    confidence_level: float
+    method: str
+    judge_check: bool
+    excluded: int
+    excluded_ids: list[str] = Field(description=f"The first {IDS_LISTED}.")
+
+
 class Gate(Model):
+    """What all the policies' rules come to."""
+
     outcome: Literal["ALLOW", "WARN", "BLOCK"]
     exit_code: Literal[0, 1, 3, 4]
 
 
 class PluginUsed(Model):
+    """A plugin that took part in deciding."""
+
     kind: str
     name: str
     package: str
@@ -128,11 +159,14 @@ class PluginUsed(Model):
 
 
 class Report(Model):
+    """What `compare` returns, `oloproof schema report` describes and every reporter reads."""
+
     schema_version: Literal[1] = 1
     runs: list[RunSummary]
     confidence_level: float
     metrics: list[Metric]
     not_compared: list[str] = Field(description="Criteria found in one file only.")
+    policies: list[PolicyUsed]
     decisions: list[Decision]
     not_decided: list[Skipped]
     judges: list[JudgeStanding]
@@ -143,12 +177,15 @@ class Report(Model):
 
     @property
     def compares(self) -> bool:
+        """Whether it reports a change, or else describes one run."""
         return len(self.runs) == 2
 
     def metric(self, criterion: str) -> Metric:
+        """The figures of one criterion."""
         return {metric.criterion: metric for metric in self.metrics}[criterion]
 
     def render(self, reporter: str = "text", *, colour: bool = False) -> str:
+        """The report as any installed reporter writes it."""
         plugin = registry.load("reporter", reporter)
         return plugin.call("oloproof_report", str, report=self, colour=colour)
 
@@ -202,10 +239,11 @@ def reporter_for(suffix: str) -> str:
             plugin.implements("oloproof_report_suffix")
             and plugin.call("oloproof_report_suffix", str) == suffix.lower()
         ),
-        unclaimed="no reporter writes a file with that suffix. Use .md, .json, .xml or .html.",
+        unclaimed="no reporter writes a file with that suffix. Use one such as .md or .html.",
     ).name
 
 
 def report_schema() -> dict[str, Any]:
+    """The JSON Schema of a report."""
     schema = Report.model_json_schema(mode="serialization")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -16,4 +16,5 @@ class Goal(NamedTuple):
         return (self.low is None or lower > self.low) and (self.high is None or upper < self.high)
 
     def turned(self) -> Goal:
+        """The same goal for the negated figure."""
         return Goal(*(None if end is None else 0.0 - end for end in (self.high, self.low)))

@@ -26,19 +26,24 @@ class Tally:
 
     @classmethod
     def of(cls, observations: ArrayLike, low: float, high: float) -> "Tally":
+        """Pool these observations."""
         values, counts = np.unique(np.asarray(observations, dtype=float), return_counts=True)
         return cls(values, counts.astype(float), low, high)
 
     @property
     def size(self) -> float:
+        """The number of observations."""
         return float(self.counts.sum())
 
     @property
     def mean(self) -> float:
+        """The mean of the observations."""
         return float(self.values @ self.counts) / self.size
 
 
 class Interval(NamedTuple):
+    """Bounds on a mean."""
+
     lower: float
     upper: float
     guaranteed: bool = False
@@ -52,6 +57,7 @@ class Method:
         self.plugin = registry.load("interval", name)
 
     def interval(self, tally: Tally, level: float) -> Interval:
+        """Ask the plugin, and refuse an answer that is no interval."""
         lower, upper, guaranteed = self.plugin.call(
             "oloproof_interval", Interval, tally=tally, level=level
         )
@@ -68,3 +74,16 @@ class Method:
         below = self.interval(lows, level)
         above = below if highs is lows else self.interval(highs, level)
         return Interval(below.lower, above.upper, below.guaranteed and above.guaranteed)
+
+
+class Noiseless(Method):
+    """Leaves chance out, so that an interval spans only what missing values could be."""
+
+    def __init__(self) -> None:
+        pass
+
+    def interval(self, tally: Tally, level: float) -> Interval:
+        return Interval(tally.mean, tally.mean, guaranteed=True)
+
+
+NOISELESS = Noiseless()

@@ -1,16 +1,18 @@
-"""One criterion's cases as ranges of possible values, and the interval that they support."""
+"""Bounded values for each case, pooled into the tallies that an interval method reads."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from oloproof_core._util.arrays import Floats, Indices, Mask
-from oloproof_core.stats.intervals import Interval, Method, Tally
+from oloproof_core.stats.intervals import Tally
 
 
 class Estimate(NamedTuple):
+    """A figure with the bounds of its interval."""
+
     estimate: float | None
     """None where no case was scored."""
     lower: float
@@ -19,54 +21,18 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """For each case: its value (NaN if missing), and the lowest and highest it could be."""
+    """For each case: a bounded value (NaN if missing), and the lowest and highest it could be."""
 
-    cases: Indices
     values: Floats
     lows: Floats
     highs: Floats
     low: float
     high: float
     clusters: Indices | None = None
-    repeats: int = 1
-    """The usual number of tries at a case."""
-    _intervals: dict[tuple[str, float], Interval] = field(default_factory=dict, init=False)
-
-    def where(self, keep: Mask | Indices) -> Self:
-        if keep.dtype == bool and keep.all():
-            return self
-        return replace(
-            self,
-            cases=self.cases[keep],
-            values=self.values[keep],
-            lows=self.lows[keep],
-            highs=self.highs[keep],
-            clusters=None if self.clusters is None else self.clusters[keep],
-        )
-
-    def over(self, cases: Indices) -> Self:
-        """Spread over a sorted superset of its cases. Those it lacks could have any value."""
-        if len(cases) == len(self.cases):
-            return self
-        known = np.searchsorted(cases, self.cases)
-        values, lows, highs = (np.full(len(cases), fill) for fill in (np.nan, self.low, self.high))
-        values[known], lows[known], highs[known] = self.values, self.lows, self.highs
-        return replace(self, cases=cases, values=values, lows=lows, highs=highs)
-
-    def minus(self, baseline: Self) -> Self:
-        width = self.high - self.low
-        return replace(
-            self,
-            values=self.values - baseline.values,
-            lows=self.lows - baseline.highs,
-            highs=self.highs - baseline.lows,
-            low=-width,
-            high=width,
-            repeats=max(self.repeats, baseline.repeats),
-        )
 
     @cached_property
     def known(self) -> Mask:
+        """The cases that have a value."""
         return ~np.isnan(self.values)
 
     @cached_property
@@ -86,16 +52,6 @@ class Observations:
             return None
         units = None if self._units is None else self._units[self.known]
         return min(max(self._tally(self.values[self.known], units).mean, lows.mean), highs.mean)
-
-    @cached_property
-    def case_mean(self) -> float | None:
-        return float(np.sort(self.values[self.known]).mean()) if self.known.any() else None
-
-    def interval(self, method: Method, level: float) -> Interval:
-        key = method.plugin.name, level
-        if key not in self._intervals:
-            self._intervals[key] = method.at_worst(*self.tallies, level)
-        return self._intervals[key]
 
     @cached_property
     def _units(self) -> Indices | None:

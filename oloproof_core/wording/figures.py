@@ -22,13 +22,20 @@ class Units:
 
     @classmethod
     def of(cls, criterion: Criterion, change: bool) -> Self:
+        """The units of a criterion's values, or of its changes."""
         return cls(criterion.kind == "pass_fail", change, criterion.width)
 
     def amount(self, value: float | None, digits: int | None = None) -> str:
+        """One figure with its unit."""
         if value is None:
             return "no estimate"
         unit = "" if not self.rate else " points" if self.change else "%"
         return self._text(self._scaled(value), self._digits if digits is None else digits) + unit
+
+    def exact(self, value: float) -> str:
+        """A margin or threshold as it was given, with no sign added."""
+        digits = max(0, -int(self._scaled(value).normalize(_EXACT).as_tuple().exponent))
+        return self.amount(value, digits).removeprefix("+")
 
     def apart(self, value: float | None, landmarks: Iterable[float | None]) -> str:
         """The amount, with enough digits to tell it from every landmark that it is not on."""

@@ -137,7 +137,7 @@ def test_an_unexpected_error_is_exit_2_and_quotes_nothing(oloproof, example, mon
     def fail(*_):
         raise KeyError("SECRET-CONTENT")
 
-    monkeypatch.setattr("oloproof_core.api.compare.summarise", fail)
+    monkeypatch.setattr("oloproof_core.api.compare.build_report", fail)
     result = oloproof(*PAIR)
     assert result.code == 2
     assert "KeyError" in result.err

@@ -20,6 +20,8 @@ def gated(oloproof):
         result = oloproof("scores", "import", *on_disk(runs, settings), "--json")
         printed, expected = json.loads(result.out), report.model_dump(mode="json")
         assert result.code == report.gate.exit_code
+        for decision in expected["decisions"]:
+            decision["policy"] = "policy.yaml"
         assert (printed["decisions"], printed["gate"]) == (expected["decisions"], expected["gate"])
         return report
 

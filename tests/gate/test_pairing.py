@@ -1,7 +1,8 @@
 """Missing cases, repeats and clusters, and files that cannot be compared."""
 
+import math
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from statistics import fmean
 
 import pytest
@@ -35,8 +36,8 @@ def ranges(run):
     tries = defaultdict(list)
     for row in run:
         tries[row["case_id"]].append(row["score"])
-    frequency = Counter(map(len, tries.values()))
-    usual = max(frequency, key=lambda count: (frequency[count], count))
+    counts = sorted(map(len, tries.values()), reverse=True)
+    usual = counts[math.ceil(len(counts) / 10) - 1]
     return {
         case: [
             fmean([end if v is None else v for v in values] + [end] * (usual - len(values)))

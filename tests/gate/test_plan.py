@@ -66,7 +66,7 @@ def test_more_power_needs_more_cases():
         (PROMISING, {"kind": "equivalence", "margin": 0.05}, "wrong_side"),
         ((PROMISING[0], PROMISING[1][:40] + PROMISING[1][60:]), BETTER, "missing_cases"),
         ([rows([1] * 9 + [None])], {"min": 0.7, "max_missing_fraction": 0}, "missing_cases"),
-        ([rows([0.4, 0.6 + 1e-9], (0, 1))], {"min": 0.5}, "too_small"),
+        ([rows([0.4, 0.6 + 1e-9] * 5, (0, 1))], {"min": 0.5}, "too_small"),
     ],
 )
 def test_advice_says_when_more_cases_cannot_help(runs, rule, obstacle):

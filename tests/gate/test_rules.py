@@ -51,6 +51,10 @@ def test_state_reason_and_exit_status(gated, runs, rule, state, reason):
 @every_row
 @pytest.mark.parametrize("said_by", ["file", "policy", "direction"])
 def test_lower_is_better_turns_comparisons_and_not_run_rules(runs, rule, state, reason, said_by):
+    if "max_failures" in rule:
+        runs = [
+            [row | {"passed": {True: False, False: True}.get(row["passed"])} for row in runs[0]]
+        ]
     runs = [
         [row | {"better": "lower"} for row in run] if said_by == "file" else run for run in runs
     ]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from oloproof_core import Report
 from oloproof_core.kit import Decision, Metric
-from oloproof_plugins.reporters._wording import movement
 
 _INSET = 4
 _TALLEST_BAR = 86
@@ -69,7 +68,7 @@ def drawn(report: Report) -> Report:
     ruled = {rule.metric for rule in report.decisions}
 
     def urgency(metric: Metric) -> tuple[bool, ...]:
-        worse = report.compares and movement(metric) == "worse"
+        worse = metric.movement_alone == "worse"
         return metric.criterion in blocking, worse, metric.criterion in ruled
 
     ranked = sorted(report.metrics, key=urgency, reverse=True)
@@ -92,7 +91,9 @@ def forest(report: Report) -> Iterator[ForestRow]:
             (rule.compares, rule.lower, rule.upper) == (report.compares, metric.lower, metric.upper)
             for rule in rules
         ):
-            axis, tone = (changes, movement(metric)) if report.compares else (scale, "plain")
+            axis, tone = (
+                (changes, metric.movement or "plain") if report.compares else (scale, "plain")
+            )
             yield ForestRow(metric, None, metric, report.compares, axis, tone)
         for rule in rules:
             axis = changes if rule.compares else scale
@@ -122,7 +123,7 @@ def histogram(metric: Metric, compares: bool) -> Histogram:
     bars = []
     for each, middle in zip(metric.spread, middles, strict=True):
         is_gain = (middle > 0) == (metric.better == "higher")
-        moved = compares and not each.low < 0 < each.high
+        moved = compares and metric.better and not each.low < 0 < each.high
         bars.append(
             Bar(
                 x=round(((middle - low) / step + 0.06) * width, 2),
@@ -135,6 +136,8 @@ def histogram(metric: Metric, compares: bool) -> Histogram:
         )
     if in_columns:
         words = ["now fails", "same", "now passes"] if compares else ["fails", "passes"]
+        if metric.better != "higher":
+            words = ["now false", "same", "now true"] if compares else ["false", "true"]
         return Histogram(bars, words, in_columns)
     ticks = [metric.amount(tick, change=compares) for tick in (low, (low + high) / 2, high)]
     if compares:
@@ -145,4 +148,6 @@ def histogram(metric: Metric, compares: bool) -> Histogram:
 
 def sides(metric: Metric) -> tuple[str, str]:
     """What a change to the left of zero is, and one to the right."""
+    if metric.better is None:
+        return "lower", "higher"
     return ("worse", "better") if metric.better == "higher" else ("better", "worse")

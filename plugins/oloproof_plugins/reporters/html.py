@@ -5,10 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING
 
-from oloproof_core import Report, hookimpl, printable
+from oloproof_core import Report, hookimpl, printable, wording
 from oloproof_core.kit import counted
 from oloproof_plugins.reporters import _plots as plots
-from oloproof_plugins.reporters import _wording as wording
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -2,8 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from oloproof_core import Report, hookimpl, printable
-from oloproof_plugins.reporters import _wording as wording
+from oloproof_core import Report, hookimpl, printable, wording
 
 
 @hookimpl
@@ -14,7 +13,8 @@ def oloproof_report(report: Report) -> str:
     for run in report.runs:
         _add(properties, "property", name=run.role, value=f"{run.name} ({run.id})")
     for decision in report.decisions:
-        test = _add(suite, "testcase", name=decision.rule, classname=f"oloproof.{decision.metric}")
+        name = wording.rule_title(decision, report)
+        test = _add(suite, "testcase", name=name, classname=f"oloproof.{decision.metric}")
         outcome = f"{decision.state}: {decision.reason}"
         account = (f"{decision.metric}: {decision.text}", wording.why(decision, report))
         if decision.blocks:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from oloproof_core import Report, hookimpl, printable
-from oloproof_plugins.reporters import _wording as wording
+from oloproof_core import Report, hookimpl, printable, wording
 
 # Markup, HTML, and what GitHub turns into links, mentions, emoji or maths.
 _ACTIVE = re.compile(
@@ -31,8 +30,8 @@ def _blocks(report: Report) -> Iterator[str]:
     yield "## Is it real?"
     yield _text(wording.is_it_real(report))
     rules = [
-        f"- **{_text(d.rule)}** on {_text(d.metric)}: **{wording.OUTCOMES[d.state]}** "
-        f"(`{d.reason}`). {_text(wording.why(d, report))}"
+        f"- **{_text(wording.rule_title(d, report))}** on {_text(d.metric)}: "
+        f"**{wording.OUTCOMES[d.state]}** (`{d.reason}`). {_text(wording.why(d, report))}"
         for d in report.decisions
     ]
     rules += [
@@ -52,7 +51,7 @@ def _blocks(report: Report) -> Iterator[str]:
     yield "\n".join(
         f"- **{_text(wording.judge_title(j))}**: {_text(j.summary)}" for j in report.judges
     )
-    if commands := wording.next_commands(report):
+    if commands := wording.next_steps(report):
         yield "To check it against people:"
         # An indented block has no fence for a name to close.
         yield "\n".join(f"    {printable(command)}" for command in commands)
@@ -62,11 +61,12 @@ def _blocks(report: Report) -> Iterator[str]:
 
 
 def _table(report: Report) -> Iterator[str]:
-    extra = ["Means", "Moved", "Largest drops"] if report.compares else []
+    extra = ["Means", "Moved", "Worst cases"] if report.compares else []
     headers = ["Criterion", "Change" if report.compares else "Mean", "Cases", *extra]
     yield f"| {' | '.join(headers)} |\n|{'---|' * len(headers)}"
     for metric in report.metrics:
         cells = [metric.criterion, metric.text, wording.counts(metric)]
         if report.compares:
-            cells += [wording.means(metric), wording.moves(metric), wording.largest_drops(metric)]
+            worst = ", ".join(drop.case_id for drop in metric.largest_drops[:3])
+            cells += [wording.means(metric), wording.moves(metric), worst]
         yield f"| {' | '.join(map(_text, cells))} |"

@@ -6,10 +6,9 @@ from typing import TypeAlias
 
 import click
 
-from oloproof_core import Report, hookimpl, printable
+from oloproof_core import Report, hookimpl, printable, wording
 from oloproof_core.kit import Metric
 from oloproof_plugins._terminal import WIDTH, table
-from oloproof_plugins.reporters import _wording as wording
 
 Paint: TypeAlias = Callable[[str, str], str]
 
@@ -52,10 +51,10 @@ def _metric(metric: Metric, compares: bool, paint: Paint) -> Iterator[str]:
     yield f"{printable(metric.criterion)}: {metric.text} · {wording.counts(metric)}"
     facts = wording.how_counted(metric)
     if compares:
-        plot = paint(_plot(metric), wording.movement(metric))
+        plot = paint(_plot(metric), metric.movement or "")
         yield f"  {plot}  {wording.means(metric)} · {wording.moves(metric)}"
-    if metric.largest_drops:
-        facts.append(f"Largest drops: {wording.largest_drops(metric)}.")
+    if worst := ", ".join(drop.case_id for drop in metric.largest_drops[:3]):
+        facts.append(f"{wording.largest_drops(metric)}: {worst}.")
     if metric.missing:
         facts.append(wording.missing_cases(metric))
     yield from _wrapped(" ".join(facts), "  ")
@@ -85,11 +84,13 @@ def _answers(report: Report, paint: Paint) -> Iterator[str]:
 
     yield from answered("Is it real?", wording.is_it_real(report))
     for decision in report.decisions:
-        yield from _wrapped(f"{decision.rule}: {wording.why(decision, report)}", "  ")
+        yield from _wrapped(
+            f"{wording.rule_title(decision, report)}: {wording.why(decision, report)}", "  "
+        )
     yield from answered("Can you trust the judge?", wording.can_you_trust_the_judge(report))
     for judge in report.judges:
         yield from _wrapped(f"{wording.judge_title(judge)}: {judge.summary}", "  ")
-    if commands := wording.next_commands(report):
+    if commands := wording.next_steps(report):
         yield "  To check it against people:"
         yield from (f"    {printable(command)}" for command in commands)
 
@@ -99,7 +100,8 @@ def _decisions(report: Report, paint: Paint) -> Iterator[str]:
         yield wording.gate_line(report)
         return
     rows: list[tuple[str, ...]] = [
-        (d.rule, d.metric, d.kind, d.state, d.reason) for d in report.decisions
+        (wording.rule_title(d, report), d.metric, d.kind, d.state, d.reason)
+        for d in report.decisions
     ]
     rows += [
         (s.rule, s.metric, s.kind, "not decided", "needs two runs") for s in report.not_decided

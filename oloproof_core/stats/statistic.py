@@ -1,0 +1,95 @@
+"""The seam for statistics: each turns a sample's tries into bounded values for an interval method.
+
+Rules, guards, advice and reports know only `Statistic`. A new one is a subclass.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from oloproof_core._util.arrays import Floats
+from oloproof_core.stats.goal import Goal
+from oloproof_core.stats.intervals import Interval, Method
+from oloproof_core.stats.observations import Estimate, Observations
+from oloproof_core.stats.tries import Ranges, Sample, Tries
+
+
+@dataclass(frozen=True, eq=False)
+class Statistic(ABC):
+    """A figure about a sample: of the candidate, or of its change if there is a baseline."""
+
+    sample: Sample
+    _intervals: dict[tuple[Method, float], Interval] = field(default_factory=dict, init=False)
+
+    @property
+    @abstractmethod
+    def estimate(self) -> float | None:
+        """The figure on the known cases, if there are any."""
+
+    @abstractmethod
+    def case_values(self, tries: Tries) -> Floats:
+        """The value to show for each case of one side; NaN if it has none."""
+
+    @abstractmethod
+    def as_mean(self, goal: Goal) -> tuple[Observations, Goal]:
+        """Bounded values, and a goal for their mean that is met when this one is. For planning."""
+
+    @abstractmethod
+    def _interval(self, method: Method, level: float) -> Interval: ...
+
+    def interval(self, method: Method, level: float) -> Interval:
+        """Bounds on the figure, with missing tries at their worst."""
+        if (method, level) not in self._intervals:
+            self._intervals[method, level] = self._interval(method, level)
+        return self._intervals[method, level]
+
+    def bounded(self, method: Method, level: float) -> Estimate:
+        """The estimate with its bounds."""
+        return Estimate(self.estimate, *self.interval(method, level)[:2])
+
+    def on(self, sample: Sample) -> Self:
+        """The same statistic of another sample."""
+        return self if sample is self.sample else replace(self, sample=sample)
+
+    def unclustered(self) -> Self:
+        """With each case counted by itself."""
+        if self.sample.clusters is None:
+            return self
+        return self.on(replace(self.sample, clusters=None))
+
+
+@dataclass(frozen=True, eq=False)
+class Mean(Statistic):
+    """The mean over cases, or clusters, of each case's mean over its tries."""
+
+    def ranges(self, tries: Tries) -> Ranges:
+        """Each case's bounded value on one side."""
+        return tries.mean(tries.values, self.sample.low, self.sample.high)
+
+    @cached_property
+    def observations(self) -> Observations:
+        """The candidate's values, less the baseline's if there is one."""
+        sample, after = self.sample, self.ranges(self.sample.candidate)
+        if sample.baseline is None:
+            return Observations(*after, sample.low, sample.high, sample.clusters)
+        before, width = self.ranges(sample.baseline), sample.high - sample.low
+        lows = highs = change = after.values - before.values
+        if not (sample.complete.all() and not np.isnan(change).any()):
+            lows, highs = after.lows - before.highs, after.highs - before.lows
+        return Observations(change, lows, highs, -width, width, sample.clusters)
+
+    @property
+    def estimate(self) -> float | None:
+        return self.observations.mean
+
+    def case_values(self, tries: Tries) -> Floats:
+        return self.ranges(tries).values
+
+    def as_mean(self, goal: Goal) -> tuple[Observations, Goal]:
+        return self.observations, goal
+
+    def _interval(self, method: Method, level: float) -> Interval:
+        return method.at_worst(*self.observations.tallies, level)

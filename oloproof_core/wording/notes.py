@@ -1,0 +1,34 @@
+"""What a reader should know about a comparison, beside its figures."""
+
+from collections.abc import Iterator, Mapping
+
+from oloproof_core.errors import counted, quote
+from oloproof_core.gate.context import Context
+from oloproof_core.policy.patterns import first_group
+from oloproof_core.scores.hashes import HASHED
+
+
+def notes(policy_names: Mapping[Context, str]) -> list[str]:
+    """The importers' notes, and then those on each policy."""
+    runs = next(iter(policy_names)).runs
+    found = [note for run in runs for note in run.notes]
+    if len(runs) == 2 and runs[0].id == runs[1].id:
+        found.append("The two runs hold identical scores. Was the candidate really run?")
+    for context, name in policy_names.items():
+        found += _on_policy(context, "The policy" if len(policy_names) == 1 else name)
+    return list(dict.fromkeys(found))
+
+
+def _on_policy(context: Context, name: str) -> Iterator[str]:
+    if unknown := context.pairing.unknown_exclusions:
+        some = ", ".join(map(quote, unknown[:5]))
+        yield f"{name} excludes {counted(len(unknown), 'id')} that no file has: {some}."
+    patterns = {f"The rule {rule.id}'s `cases`": rule.cases for rule in context.rules if rule.cases}
+    if context.policy.cluster_by:
+        patterns[f"{name}'s `cluster_by`"] = context.policy.cluster_by
+    if patterns:
+        ids = context.pairing.case_ids
+        hashed = ids.filter(ids.str.contains(f"(^|/){HASHED}$"))
+        for owner, pattern in patterns.items():
+            if unread := first_group(hashed, pattern).null_count():
+                yield f"{owner} could not read {counted(unread, 'hashed id')}. Name those cases."
