@@ -3,6 +3,8 @@ from .api.convert import write_scores as write_scores
 from .api.evaluators import list_evaluators as list_evaluators
 from .api.evaluators import retire_evaluator as retire_evaluator
 from .api.evaluators import validate_evaluator as validate_evaluator
+from .api.labels import LabelSample as LabelSample
+from .api.labels import import_labels as import_labels
 from .api.plan import plan as plan
 from .errors import OloproofError as OloproofError
 from .errors import printable as printable
@@ -10,8 +12,6 @@ from .errors import quote as quote
 from .gate.evidence import Evidence as Evidence
 from .hookspecs import hookimpl as hookimpl
 from .importing.export_rows import ExportRows as ExportRows
-from .labels.sample import LabelSample as LabelSample
-from .labels.sheets import import_labels as import_labels
 from .policy.rule import Amount as Amount
 from .policy.rule import Rule as Rule
 from .policy.rule import Ruling as Ruling

@@ -20,8 +20,8 @@ from .interface import command as command
 from .interface import current as current
 from .interface import option as option
 from .interface import speaking as speaking
-from .judges.record import DEFAULT_JUDGES as DEFAULT_JUDGES
-from .labels.sample import ToLabel as ToLabel
+from .judges.file import DEFAULT_JUDGES as DEFAULT_JUDGES
+from .labels.sheet import ToLabel as ToLabel
 from .policy.settings import Policy as Policy
 from .policy.settings import load_policy as load_policy
 from .report.judge_results import Measurement as Measurement

@@ -91,7 +91,7 @@ def test_a_judges_file_out_of_reach_is_not_taken_for_an_empty_one():
 
 @pytest.mark.parametrize("line", RECORDING)
 def test_a_locked_judges_file(oloproof, monkeypatch, line):
-    monkeypatch.setattr("oloproof_core.judges.record._LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("oloproof_core.judges.file._LOCK_SECONDS", 0.05)
     with FileLock(f".oloproof/{JUDGES}.lock"), nothing_changes():
         result = oloproof(*line.split())
     assert result.code == 2 and "Try again" in result.err

@@ -7,8 +7,8 @@ from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.decide import decide
 from oloproof_core.interface import option
+from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
-from oloproof_core.judges.record import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policies
 from oloproof_core.report.build import build_report
 from oloproof_core.report.results import Report

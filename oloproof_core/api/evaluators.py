@@ -3,20 +3,25 @@
 from dataclasses import dataclass, field
 
 from oloproof_core.errors import OloproofError, printable, quote, suggest
-from oloproof_core.judges.evaluator import Evaluator, score_served
+from oloproof_core.interface import Step, command
+from oloproof_core.judges.evaluator import Evaluator, score_served, verdict_serving
 from oloproof_core.judges.events import Attempted, Retired
-from oloproof_core.judges.history import Histories
+from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
+from oloproof_core.judges.finding import Look
+from oloproof_core.judges.history import Histories, History
 from oloproof_core.judges.measurement import bars_of, measure
-from oloproof_core.judges.record import DEFAULT_JUDGES, JudgesFile, appending
-from oloproof_core.judges.standing import standing
-from oloproof_core.judges.suggestions import next_commands
-from oloproof_core.labels.drawing import Additions
+from oloproof_core.judges.next_steps import steps_to_trust
+from oloproof_core.judges.standing import Standing, Status, standing
+from oloproof_core.labels.recording import Recorder, recording
+from oloproof_core.policy.direction import direction
 from oloproof_core.policy.metrics import under_policy
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
-from oloproof_core.report.judge_results import JudgeStanding, Validation, checked_runs
+from oloproof_core.report.judge_results import JudgeStanding, Validation
+from oloproof_core.report.judges import describe_attempt, describe_standing
 from oloproof_core.scores.run import Criterion
 from oloproof_core.store.imports import RunInfo
 from oloproof_core.store.runs import RunStore, StoreLike
+from oloproof_core.wording.judges import finding_summary, retired_too
 
 
 @dataclass
@@ -28,6 +33,10 @@ class _Known:
 
     def under(self, policy: Policy) -> Criterion:
         return under_policy({self.criterion.name: self.criterion}, policy)[self.criterion.name]
+
+    def steps(self, judge: Standing, histories: Histories) -> list[Step]:
+        latest = {run.id: run.criteria for run in self.runs[-1:]}
+        return steps_to_trust(judge, histories, self.beside, latest)
 
 
 def list_evaluators(
@@ -51,15 +60,16 @@ def validate_evaluator(
 ) -> Validation:
     """Measure a judge on its sample and record the attempt. `X_passed` tries `X` as well."""
     settings = load_policy({} if policy is None else policy)
-    with appending(judges) as (events, added):
-        additions = Additions(events, added, by)
-        everyone = _known(store, additions.histories)
+    with recording(judges, by) as recorder:
+        everyone = _known(store, recorder.histories)
         known = _find(evaluator, everyone)
-        result = _attempt(known, additions, settings)
+        result = _attempt(known, recorder, settings)
         if score := score_served(known.criterion, known.beside):
-            history = additions.histories[Evaluator.of(score)]
-            if history.samples and not history.retirement:
-                also = _attempt(everyone[history.evaluator.id], additions, settings)
+            history = recorder.histories[Evaluator.of(score)]
+            retired = history.retirement
+            # A score that was retired by its own name comes back only by its own name.
+            if history.samples and (not retired or retired.along_with == result.evaluator):
+                also = _attempt(everyone[history.evaluator.id], recorder, settings)
                 return result.model_copy(update={"also": also})
         return result
 
@@ -71,46 +81,54 @@ def retire_evaluator(
     store: StoreLike | None = None,
     judges: JudgesFile = DEFAULT_JUDGES,
 ) -> JudgeStanding:
-    """Stop trusting a judge until someone validates it again. Its labels stay."""
-    with appending(judges) as (events, added):
-        additions = Additions(events, added, by)
-        known = _find(evaluator, _known(store, additions.histories))
-        additions.add(Retired, Evaluator.of(known.criterion))
-        return _standing(known, additions.histories, Policy())
+    """Stop trusting a judge, and any validated with it, until validated again. Labels stay."""
+    with recording(judges, by) as recorder:
+        histories = recorder.histories
+        known = _find(evaluator, _known(store, histories))
+        named, partner = Evaluator.of(known.criterion), _retires_with(known, histories)
+        recorder.add(Retired, named)
+        result = _standing(known, histories, Policy())
+        if partner is None:
+            return result
+        recorder.add(Retired, partner.evaluator, along_with=named.id)
+        summary = f"{result.summary} {retired_too(partner.evaluator.criterion)}"
+        return result.model_copy(update={"summary": summary})
+
+
+def _retires_with(known: _Known, histories: Histories) -> History | None:
+    """Its verdict or score, if one attempt validated both or could do so on another branch."""
+    score = score_served(known.criterion, known.beside)
+    other = score or verdict_serving(known.criterion, known.beside)
+    if other is None or (partner := histories[Evaluator.of(other)]).retirement:
+        return None
+    acts = {(one.by, one.at) for one in histories[Evaluator.of(known.criterion)].attempts}
+    together = any(one.validated and (one.by, one.at) in acts for one in partner.attempts)
+    return partner if together or (score and partner.samples and not partner.validation) else None
 
 
 def _standing(known: _Known, histories: Histories, policy: Policy) -> JudgeStanding:
-    return standing(known.under(policy), histories, policy, known.runs[-1:], known.beside)
+    judge = standing(known.under(policy), histories, policy)
+    return describe_standing(judge, known.steps(judge, histories))
 
 
-def _attempt(known: _Known, additions: Additions, policy: Policy) -> Validation:
-    criterion, bars = known.under(policy), bars_of(policy)
-    histories = additions.histories
+def _attempt(known: _Known, recorder: Recorder, policy: Policy) -> Validation:
+    criterion, histories = known.under(policy), recorder.histories
     history = histories[Evaluator.of(criterion)]
-    measured = None
-    if history.samples:
-        measured = measure(history, history.samples, bars, criterion.better, history.next_look)
-    validated = measured is not None and measured.passes
-    summary = measured.summary if measured else "no labelled sample"
-    additions.add(
+    look = Look(bars_of(policy), direction(criterion), history.next_look)
+    found = measure(history, history.samples, look) if history.samples else None
+    validated = found is not None and found.passes
+    recorder.add(
         Attempted,
         history.evaluator,
         validated=validated,
-        bars=bars,
+        bars=look.bars,
         better=criterion.better,
-        summary=summary,
+        summary=finding_summary(found) if found else "no labelled sample",
     )
-    commands = next_commands(criterion, known.beside, histories, known.runs[-1:], measured)
-    return Validation(
-        evaluator=history.evaluator.id,
-        criterion=criterion.name,
-        judges=[str(judge) for judge in criterion.judges if any(judge)],
-        validated=validated,
-        still_trusted=not validated and _standing(known, histories, policy).status == "validated",
-        checked_on=checked_runs(history.samples),
-        measurement=measured,
-        commands=[] if validated else commands,
-    )
+    status: Status = "validated" if validated else "not_validated"
+    tried = Standing(criterion, history, status, found, history.samples)
+    trusted = validated or standing(criterion, histories, policy).status == "validated"
+    return describe_attempt(tried, known.steps(tried, histories), trusted=trusted)
 
 
 def _known(store: StoreLike | None, histories: Histories) -> dict[str, _Known]:
@@ -145,6 +163,6 @@ def _find(reference: str, known: dict[str, _Known]) -> _Known:
     if not found:
         hint = suggest(reference, {item.criterion.name for item in known.values()})
         raise OloproofError(
-            f"no evaluator {quote(reference)}. {hint} See `oloproof evaluators list`."
+            f"no evaluator {quote(reference)}. {hint} See {command('evaluators list')}."
         )
     return known[found[0]]

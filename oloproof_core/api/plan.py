@@ -5,8 +5,8 @@ from oloproof_core.errors import OloproofError
 from oloproof_core.gate.advice import Advisor
 from oloproof_core.gate.context import Context
 from oloproof_core.interface import option
+from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
-from oloproof_core.judges.record import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.policy.rule import parse_amount
 from oloproof_core.policy.settings import PolicyLike, load_policy
 from oloproof_core.report.build import summaries

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 
 from oloproof_core import registry
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.evidence import Evidence, NoGuarantee
-from oloproof_core.gate.people import by_people
+from oloproof_core.gate.people import People
 from oloproof_core.judges.history import Histories
-from oloproof_core.judges.standing import standing
+from oloproof_core.judges.measurement import bars_of
+from oloproof_core.judges.standing import Standing, standing
 from oloproof_core.pairing.align import Pairing
 from oloproof_core.policy.direction import required_direction
 from oloproof_core.policy.patterns import matching
 from oloproof_core.policy.rule import Rule, Ruling, check_percent
 from oloproof_core.policy.settings import Policy
-from oloproof_core.report.judge_results import JudgeStanding
 from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.stats.goal import Goal
 from oloproof_core.stats.intervals import Method
@@ -37,16 +37,16 @@ class Context:
         self.skipped = [rule for rule in policy.rules if len(runs) == 1 and rule.compares]
         self._numbers = {rule.id: index for index, rule in enumerate(policy.rules)}
         self._statistics: dict[tuple[object, ...], Statistic] = {}
+        self.people = cache(self._people)
         for rule in self.rules:
             self._check(rule)
 
     @cached_property
-    def judges(self) -> dict[str, JudgeStanding]:
+    def judges(self) -> dict[str, Standing]:
         """Where each criterion's judge stands under this policy."""
-        criteria = self.pairing.criteria
         return {
-            name: standing(criterion, self.histories, self.policy, self.runs, criteria)
-            for name, criterion in criteria.items()
+            name: standing(criterion, self.histories, self.policy)
+            for name, criterion in self.pairing.criteria.items()
         }
 
     def check_decidable(self) -> None:
@@ -63,13 +63,12 @@ class Context:
         """The criterion that the rule reads."""
         return self.pairing.criteria[rule.metric]
 
-    def evidence(self, rule: Rule, basis: str | None = None) -> Evidence:
-        """What the rule reads, on its own basis or another. Rules that read alike share work."""
-        basis = basis or rule.basis
-        key = rule.metric, rule.cases, rule.compares, basis
+    def evidence(self, rule: Rule) -> Evidence:
+        """What the rule reads. Rules that read alike share work."""
+        key = rule.metric, rule.cases, rule.compares
         if key not in self._statistics:
-            self._statistics[key] = self._read_by(rule, basis)
-        return Evidence(
+            self._statistics[key] = self._read_by(rule)
+        judged = Evidence(
             self.criterion(rule),
             self.policy.confidence_level,
             self._statistics[key],
@@ -77,6 +76,7 @@ class Context:
             self.method,
             self.turns(rule),
         )
+        return self.people(rule.metric).evidence(judged) if rule.basis == "people" else judged
 
     def ask(self, rule: Rule, evidence: Evidence) -> Ruling:
         """The rule's own answer."""
@@ -105,16 +105,16 @@ class Context:
         """Both runs, or the candidate alone."""
         return self.runs if rule.compares else self.runs[-1:]
 
-    def _read_by(self, rule: Rule, basis: str) -> Statistic:
+    def _people(self, metric: str) -> People:
+        criterion, ids = self.pairing.criteria[metric], self.pairing.case_ids
+        return People(criterion, self.runs, ids, self.histories, bars_of(self.policy))
+
+    def _read_by(self, rule: Rule) -> Statistic:
         overall, ids = self.overall[rule.metric], self.pairing.case_ids
         sample = overall.sample if rule.compares else overall.sample.alone()
         if rule.cases is not None:
             with self._about(rule, "cases"):
                 sample = sample.where(matching(ids.gather(sample.cases), rule.cases))
-        if basis == "people":
-            sample = by_people(
-                sample, self.criterion(rule), self.runs_read_by(rule), ids, self.histories
-            )
         return overall.on(sample)
 
     def _check(self, rule: Rule) -> None:

@@ -7,10 +7,10 @@ from typing import Literal
 from oloproof_core.gate.advice import Advisor, Needs
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.evidence import Evidence, NoGuarantee
-from oloproof_core.gate.label_review import LabelReview, review_by_labels
-from oloproof_core.gate.people import steps_for_people
+from oloproof_core.gate.label_review import LabelReview, labels_cannot_compare, review_by_labels
 from oloproof_core.gate.review import ReviewReason, review_by_cases
 from oloproof_core.interface import Step
+from oloproof_core.judges.next_steps import steps_for_people
 from oloproof_core.policy.rule import Rule, Ruling, State
 from oloproof_core.stats.goal import Goal
 
@@ -111,6 +111,8 @@ def _decide(context: Context, rule: Rule) -> Verdict:
     except NoGuarantee:
         alone, unfit = context.ask(rule, evidence), "approximate_method_not_allowed"
     verdict = Verdict(context, rule, evidence, goal, alone, unfit)
+    if by_labels := labels_cannot_compare(context, rule):
+        return replace(verdict, by_labels=by_labels)
     if verdict.state != "PASS":
         return verdict
     if review := review_by_cases(context, rule, evidence):
@@ -136,6 +138,8 @@ def _unfit(context: Context, rule: Rule, evidence: Evidence) -> Unfit | None:
 
 def _with_advice(verdict: Verdict) -> Verdict:
     context, rule = verdict.context, verdict.rule
+    if verdict.by_labels:
+        return verdict
     if verdict.goal is not None and verdict.alone.state == "INSUFFICIENT_EVIDENCE":
         verdict = replace(verdict, needs=Advisor(context, rule).needs())
     undecided = verdict.state == "INSUFFICIENT_EVIDENCE"

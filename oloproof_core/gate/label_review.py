@@ -1,56 +1,129 @@
 """Holds a PASS where people's labels undercut it. Each guard asks the rule again."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Literal, NamedTuple
 
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.evidence import Doubt, Evidence
-from oloproof_core.gate.people import steps_for_candidate
 from oloproof_core.interface import Step
-from oloproof_core.judges.evaluator import Evaluator
-from oloproof_core.judges.events import Sampled
-from oloproof_core.judges.history import History
-from oloproof_core.judges.leniency import Leniency
-from oloproof_core.judges.measurement import bars_of, measure
+from oloproof_core.judges.finding import Finding, Leniency
+from oloproof_core.judges.next_steps import steps_for_candidate
 from oloproof_core.policy.rule import Rule, State
-from oloproof_core.report.judge_results import Measurement
+from oloproof_core.stats.observations import Estimate
+
+Cause = Literal["same_run", "lenient", "dull", "unvalidated", "labels_in_place", "labels_alone"]
+_REASONS: dict[Cause, str] = {
+    "same_run": "runs_identical",
+    "lenient": "judge_bias_could_change_outcome",
+    "dull": "judge_bias_could_change_outcome",
+    "unvalidated": "people_contradict_judge",
+    "labels_in_place": "people_contradict_judge",
+    "labels_alone": "people_contradict_judge",
+}
+# A judge that shows nothing of a change could hide any loss.
+_LEAST_SHARPNESS = 1e-9
 
 
 class LabelReview(NamedTuple):
     """Why people's labels hold a rule, and what could settle it."""
 
-    reason: Literal["judge_bias_could_change_outcome", "people_contradict_judge"]
+    cause: Cause
     steps: Sequence[Step] = ()
     blanks: bool = False
-    more_labels_help: bool = False
-    state: State = "MANUAL_REVIEW"
+    shown: Estimate | None = None
+    """The figure on the evidence that did not pass, or a dull judge's sharpness."""
+    twin: bool = False
+    """Labels on another run with the same rows were read too."""
+
+    @property
+    def reason(self) -> str:
+        """The decision's code."""
+        return _REASONS[self.cause]
+
+    @property
+    def state(self) -> State:
+        """The decision's state."""
+        return "INSUFFICIENT_EVIDENCE" if self.cause == "same_run" else "MANUAL_REVIEW"
+
+
+def labels_cannot_compare(context: Context, rule: Rule) -> LabelReview | None:
+    """Labels are kept by run id, so people's labels cannot tell two runs with one id apart."""
+    same = rule.basis == "people" and rule.compares and context.runs[0].id == context.runs[-1].id
+    return LabelReview("same_run") if same else None
 
 
 def review_by_labels(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
     """Asked about every rule that passes, on either basis."""
-    criterion, candidate = evidence.criterion, context.runs[-1]
-    if rule.basis != "judge" or criterion.deterministic:
-        return None
+    guards = [_contradicted]
+    if rule.basis == "judge" and not evidence.criterion.deterministic:
+        guards = [_lenient, _unvalidated_on_candidate, _contradicted, _dull]
+    return next(filter(None, (guard(context, rule, evidence) for guard in guards)), None)
 
-    def measured(history: History, samples: Sequence[Sampled]) -> Measurement | None:
-        bars = bars_of(context.policy)
-        return measure(history, samples, bars, criterion.better) if samples else None
 
-    own = context.histories[Evaluator.of(candidate.criteria[rule.metric])]
-    on_candidate = measured(own, own.samples_on(candidate.id))
-    steps = steps_for_candidate(candidate, rule.metric, context.histories, on_candidate)
-    if not rule.compares:
-        # A candidate that used only some of the pair's judges has an evaluator of its own.
-        histories = {h.evaluator: h for h in (own, context.histories[Evaluator.of(criterion)])}
-        overall = (measured(history, history.settled_samples) for history in histories.values())
-        found = [measurement for measurement in (on_candidate, *overall) if measurement]
-        leniency = Leniency.worst(measurement.leniency for measurement in found)
-        if not context.passes(rule, evidence.doubting(Doubt(*leniency))):
-            blanks = any(measurement.unlabelled for measurement in found)
-            return LabelReview("judge_bias_could_change_outcome", steps if blanks else (), blanks)
-    if not on_candidate or on_candidate.passes:
+def sharpness(context: Context, rule: Rule) -> Estimate | None:
+    """The share of a true change that the judge of this comparison shows, if it is measured."""
+    if rule.basis != "judge" or not rule.compares or context.criterion(rule).deterministic:
         return None
-    if context.passes(rule, context.evidence(rule, "people")):
+    people = context.people(rule.metric)
+    findings = people.overall or people.on_candidate.values()
+    return min((found.sharpness for found in findings if found.sharpness), default=None)
+
+
+def _lenient(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
+    people = context.people(rule.metric)
+    findings = [*people.on_candidate.values(), *people.overall]
+    if rule.compares or not findings:
         return None
-    blanks, more = bool(on_candidate.unlabelled), bool(on_candidate.labels_needed)
-    return LabelReview("people_contradict_judge", steps, blanks, more)
+    leniency = Leniency.worst(found.leniency for found in findings)
+    if context.passes(rule, evidence.doubting(Doubt(*leniency))):
+        return None
+    blank = next((found for found in findings if found.blank), None)
+    return LabelReview("lenient", _steps(context, rule, blank), blank is not None)
+
+
+def _dull(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
+    if (shown := sharpness(context, rule)) is None:
+        return None
+    doubt = Doubt(shrunk_by=max(shown.estimate or 0, _LEAST_SHARPNESS))
+    return (
+        None if context.passes(rule, evidence.doubting(doubt)) else LabelReview("dull", shown=shown)
+    )
+
+
+def _unvalidated_on_candidate(
+    context: Context, rule: Rule, evidence: Evidence
+) -> LabelReview | None:
+    """The candidate may have fooled the judge, unless people's labels pass the rule too."""
+    people = context.people(rule.metric)
+    own = tuple(run.id for run in context.runs_read_by(rule))
+    for run_id, found in people.on_candidate.items():
+        if found.passes:
+            continue
+        # A twin's labels may answer the doubt that they raised, and no other.
+        twin = run_id != people.candidate.id
+        baselines = [(side.id, *side.twins) for side in people.sides[:-1] if rule.compares]
+        readings = [own, *product(*baselines, [run_id])] if twin else [own]
+        by_people = (people.in_sample(evidence.statistic, *run_ids) for run_ids in readings)
+        if not any(context.passes(rule, replace(evidence, statistic=one)) for one in by_people):
+            steps = _steps(context, rule, found)
+            return LabelReview("unvalidated", steps, bool(found.blank), twin=twin)
+    return None
+
+
+def _contradicted(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
+    people, read = context.people(rule.metric), evidence.statistic
+    twin = bool(people.candidate.twins)
+    for statistic in people.in_place(read):
+        if not context.passes(rule, replace(evidence, statistic=statistic)):
+            shown = statistic.bounded(evidence.method, evidence.level)
+            return LabelReview("labels_in_place", shown=shown, twin=twin)
+    for statistic in people.alone(read):
+        if context.ask(rule, replace(evidence, statistic=statistic)).state == "FAIL":
+            return LabelReview("labels_alone", twin=twin)
+    return None
+
+
+def _steps(context: Context, rule: Rule, found: Finding | None) -> list[Step]:
+    return steps_for_candidate(context.runs[-1], rule.metric, context.histories, found)

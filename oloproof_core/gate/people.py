@@ -1,77 +1,185 @@
-"""A criterion as people's labels have it, for `basis: people`."""
+"""People's labels on one criterion, as evidence for rules and guards."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from oloproof_core.interface import Step
-from oloproof_core.judges.evaluator import Evaluator, verdict_serving
-from oloproof_core.judges.history import Histories
-from oloproof_core.judges.measurement import FIRST_SAMPLE
-from oloproof_core.report.judge_results import Measurement
+from oloproof_core._util.arrays import Floats, Mask
+from oloproof_core.gate.evidence import Evidence, Failures
+from oloproof_core.judges.evaluator import Evaluator
+from oloproof_core.judges.events import Bars, Sampled
+from oloproof_core.judges.finding import Finding, Look
+from oloproof_core.judges.history import Histories, History
+from oloproof_core.judges.measurement import measure
+from oloproof_core.labels.run_labels import RunLabels
+from oloproof_core.labels.subject import Subject
+from oloproof_core.policy.direction import direction
 from oloproof_core.scores.run import Criterion, Run
+from oloproof_core.stats.statistic import Statistic
 from oloproof_core.stats.tries import Sample, Tries
 
 
-def by_people(
-    sample: Sample,
-    criterion: Criterion,
-    runs: Sequence[Run],
-    case_ids: pl.Series,
-    histories: Histories,
-) -> Sample:
-    """The cases as far as every run's sample reaches, with those not labelled at their worst.
+@dataclass(frozen=True, eq=False)
+class _CountingAllLabels(Evidence):
+    """Only a random sample supports an interval, but a failure is a failure wherever found."""
 
-    That includes a case which one run lacks, so dropping hard cases gains nothing here either.
-    """
-    ids = case_ids.gather(sample.cases).to_list()
-    records = [histories[Evaluator.of(run.criteria[criterion.name])] for run in runs]
-    reach: dict[Evaluator, bytes] = {}
-    for run, history in zip(runs, records, strict=True):
-        if samples := history.samples_on(run.id):
-            last = max(history.evaluator.rank(one.cases[-1]) for one in samples)
-            if max(len(one.cases) for one in samples) < len(run.cases_of(criterion.name)):
-                reach[history.evaluator] = min(last, reach.get(history.evaluator, last))
-    sampled = np.ones(len(ids), bool)
-    for evaluator, last in reach.items():
-        sampled &= np.fromiter((evaluator.rank(case) <= last for case in ids), bool, len(ids))
-    rows = np.flatnonzero(sampled)
-    # A slice that the sample missed has no labels to go by: all of its cases are unknown.
-    seen = sample.where(rows) if rows.size else sample
+    all_labels: Evidence | None = None
+
+    def failures(self) -> Failures:
+        return self.all_labels.failures() if self.all_labels else super().failures()
+
+    def slice(self, pattern: str) -> Self:
+        wider = self.all_labels and self.all_labels.slice(pattern)
+        return replace(super().slice(pattern), all_labels=wider)
+
+    def split(self, pattern: str) -> dict[str, Self]:
+        wider = self.all_labels.split(pattern) if self.all_labels else {}
+        own = super().split(pattern)
+        for name in wider.keys() - own.keys():
+            unknown = np.full(len(wider[name].sample.cases), np.nan)
+            own[name] = self.on(_with_values(wider[name].sample, [unknown]))
+        return {name: replace(own[name], all_labels=wider.get(name)) for name in sorted(own)}
+
+
+class People:
+    """What people said of one criterion in a comparison. All its rules share this work."""
+
+    def __init__(
+        self,
+        criterion: Criterion,
+        runs: Sequence[Run],
+        case_ids: pl.Series,
+        histories: Histories,
+        bars: Bars,
+    ) -> None:
+        subjects = [Subject(run, criterion.name) for run in runs]
+        self.sides = [RunLabels(one, histories[one.evaluator], case_ids, runs) for one in subjects]
+        self.candidate = self.sides[-1]
+        self._criterion, self._pair = criterion, histories[Evaluator.of(criterion)]
+        self._look = Look(bars, direction(criterion))
+        self.in_sample, self._all_labels = cache(self._in_sample), cache(self._with_all_labels)
+        self.in_place, self.alone = cache(self._in_place), cache(self._alone)
+
+    def evidence(self, judged: Evidence) -> Evidence:
+        """The evidence for `basis: people`, on the cases that the rule would read of the judge."""
+        evidence = replace(judged, statistic=self.in_sample(judged.statistic))
+        if judged.sample.baseline or self._criterion.kind != "pass_fail":
+            return evidence
+        all_labels = replace(judged, statistic=self._all_labels(judged.statistic))
+        return _CountingAllLabels(**vars(evidence), all_labels=all_labels)
+
+    @cached_property
+    def on_candidate(self) -> dict[str, Finding]:
+        """The judge against the candidate's sample, and against each twin's, by run id."""
+        side = self.candidate
+        samples = {run_id: side.history.samples_on(run_id) for run_id in (side.id, *side.twins)}
+        return {run: self._measured(side.history, some) for run, some in samples.items() if some}
+
+    @cached_property
+    def overall(self) -> list[Finding]:
+        """The judge against its samples on any run."""
+        # A candidate that used only some of the pair's judges has an evaluator of its own.
+        histories = {h.evaluator: h for h in (self.candidate.history, self._pair)}.values()
+        return [self._measured(h, h.settled_samples) for h in histories if h.settled_samples]
+
+    def _measured(self, history: History, samples: Sequence[Sampled]) -> Finding:
+        return measure(history, samples, self._look)
+
+    def _in_sample(self, judged: Statistic, *run_ids: str) -> Statistic:
+        """The cases as far as every run's sample reaches, with those not labelled at their worst.
+
+        That includes a case which one run lacks, so dropping hard cases gains nothing here either.
+        """
+        sample, sides = judged.sample, self._read(judged)
+        pairs = list(zip(sides, run_ids or [side.id for side in sides], strict=True))
+        reached = np.all([side.reached(run_id)[sample.cases] for side, run_id in pairs], axis=0)
+        # A slice that the sample missed has no labels to go by: all of its cases are unknown.
+        seen = sample.where(reached) if reached.any() else sample
+        values = [
+            side.said(run_id, break_ties=False).agreed[seen.cases]
+            if reached.any() and side.history.samples_on(run_id)
+            else np.full(len(seen.cases), np.nan)
+            for side, run_id in pairs
+        ]
+        return judged.on(_with_values(seen, values))
+
+    def _with_all_labels(self, judged: Statistic) -> Statistic:
+        """The sampled cases, every other that has a label, and those that a twin failed."""
+        side, lower = self.candidate, direction(self._criterion) == "lower"
+        worst = side.said(side.id, *side.twins, break_ties=False)[lower]
+        failed, own = worst == lower, side.said(side.id, break_ties=False).agreed
+        kept = failed | side.labelled()
+        kept[self.in_sample(judged).sample.cases] = True
+        seen = judged.sample.where(kept[judged.sample.cases])
+        return judged.on(_with_values(seen, [np.where(failed, worst, own)[seen.cases]]))
+
+    def _in_place(self, read: Statistic) -> list[Statistic]:
+        """The values with people's labels in their place, wherever every run has one."""
+        sample = read.sample
+        return [
+            read.on(_with_labels(sample, labels, where))
+            for labels, where in self._readings(read, sampled_only=False)
+        ]
+
+    def _alone(self, read: Statistic) -> list[Statistic]:
+        """The sampled labels by themselves."""
+        readings = list(self._readings(read, sampled_only=True))
+        sample = read.sample
+        if self._criterion.kind == "score" and sample.baseline:
+            # Verdicts cannot stand in for scores, but they can show which run did better.
+            ends = [sample.low, sample.high]
+            bad, good = ends[::-1] if self._criterion.better == "lower" else ends
+            for labels, where in self._readings(read, sampled_only=True, verdicts=True):
+                readings.append(([np.where(side == 1, good, bad) for side in labels], where))
+        return [
+            read.on(_with_values(sample.where(where), [side[where] for side in labels]))
+            for labels, where in readings
+        ]
+
+    def _readings(
+        self, read: Statistic, *, sampled_only: bool, verdicts: bool = False
+    ) -> Iterator[tuple[list[Floats], Mask]]:
+        """Each run's labels and where all have one: first its own, and then with its twins'.
+
+        Where a case has labels that differ, one reading makes the result lowest and one highest.
+        """
+        sides, cases = self._read(read), read.sample.cases
+        ids = {side.id for side in sides}
+        own = tuple((side.id,) for side in sides)
+        pooled = tuple((s.id, *(twin for twin in s.twins if twin not in ids)) for s in sides)
+        for run_ids in dict.fromkeys([own, pooled]):
+            pairs = list(zip(sides, run_ids, strict=True))
+            if not all(side.history.votes.judged.keys() & some for side, some in pairs):
+                continue
+            said = [side.said(*some, verdicts=verdicts) for side, some in pairs]
+            masks = [~np.isnan(one.lows) for one in said]
+            masks += [side.sampled(*some) for side, some in pairs if sampled_only]
+            if not (where := np.all(masks, axis=0)[cases]).any():
+                continue
+            differ = any((one.lows < one.highs).any() for one in said)
+            for end in (0, 1) if differ else (0,):
+                yield [*(one[1 - end][cases] for one in said[:-1]), said[-1][end][cases]], where
+
+    def _read(self, statistic: Statistic) -> Sequence[RunLabels]:
+        return self.sides if statistic.sample.baseline else self.sides[-1:]
+
+
+def _with_values(sample: Sample, values: Sequence[Floats]) -> Sample:
+    return _with_sides(sample, [Tries.single(side) for side in values])
+
+
+def _with_labels(sample: Sample, labels: Sequence[Floats], where: Mask) -> Sample:
+    """A case's label stands for all its tries."""
     sides = []
-    for run, history in zip(runs, records, strict=True):
-        values = np.full(len(seen.cases), np.nan)
-        if history.samples_on(run.id):
-            for position, row in enumerate(rows.tolist()):
-                label = history.label((run.id, ids[row]))
-                value = label.score if criterion.kind == "score" else label.passed
-                values[position] = np.nan if value is None else value
-        sides.append(Tries.single(values))
-    return replace(seen, candidate=sides[-1], baseline=sides[0] if len(sides) == 2 else None)
+    for tries, side in zip(sample.sides, labels, strict=True):
+        labelled, label = np.repeat(where, tries.counts), np.repeat(side, tries.counts)
+        sides.append(replace(tries, values=np.where(labelled, label, tries.values)))
+    return _with_sides(sample, sides)
 
 
-def steps_for_people(runs: Sequence[Run], criterion: str, histories: Histories) -> list[Step]:
-    """Fill the largest sample that any of the runs has, or start one."""
-    size = max(_sample_size(run, criterion, histories) for run in runs)
-    ids = tuple(dict.fromkeys(run.id for run in runs))
-    return [Step("label", criterion, ids, size or FIRST_SAMPLE)]
-
-
-def steps_for_candidate(
-    run: Run, criterion: str, histories: Histories, measured: Measurement | None
-) -> list[Step]:
-    """Fill the run's sample or extend it, if either could help. `measured` is on that sample."""
-    if not measured or not (measured.unlabelled or measured.labels_needed):
-        return []
-    size = _sample_size(run, criterion, histories)
-    verdict = verdict_serving(run.criteria[criterion], run.criteria)
-    if verdict and _sample_size(run, verdict.name, histories) >= size:
-        criterion = verdict.name
-    return [Step("label", criterion, (run.id,), measured.labels_needed or size)]
-
-
-def _sample_size(run: Run, criterion: str, histories: Histories) -> int:
-    samples = histories[Evaluator.of(run.criteria[criterion])].samples_on(run.id)
-    return max((len(sample.cases) for sample in samples), default=0)
+def _with_sides(sample: Sample, sides: Sequence[Tries]) -> Sample:
+    return replace(sample, candidate=sides[-1], baseline=sides[0] if len(sides) == 2 else None)

@@ -1,13 +1,11 @@
-"""Measures a judge's verdicts: agreement with people, bias, and whether it beats chance."""
+"""Measures a judge's verdicts: agreement with people, bias, failures caught, and chance."""
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from statistics import fmean
 
-from oloproof_core.errors import counted
-from oloproof_core.judges.leniency import Leniency
-from oloproof_core.judges.look import Finding, Judged, Look, figure
-from oloproof_core.report.judge_results import Confusion, Measurement
+from oloproof_core.judges.finding import Finding, Flaw, Judged, Leniency, Look, Shortfall, Table
 from oloproof_core.stats.intervals import Method, Tally
 from oloproof_core.stats.observations import Estimate
 
@@ -15,63 +13,88 @@ from oloproof_core.stats.observations import Estimate
 _TELLING = 3
 
 
-def measure_verdicts(look: Look, judged: list[Judged]) -> Finding:
+def measure_verdicts(look: Look, judged: Sequence[Judged]) -> Finding:
+    """Measure a judge that passes or fails each answer."""
     bars = look.bars
     known = [(bool(judge), label.passed) for judge, label in judged if label.passed is not None]
     blank, cells = len(judged) - len(known), Counter(known)
-    table = Confusion(
-        both_pass=cells[True, True],
-        judge_only=cells[True, False],
-        people_only=cells[False, True],
-        both_fail=cells[False, False],
-    )
-    outcomes = [float(judge == people) for judge, people in known] + [0.0] * blank
-    agreement = look.share(outcomes, bars.agreement)
-    gaps = [judge - people for judge, people in known]
-    lows, highs = (Tally.of(gaps + [end] * blank or [end], -1, 1) for end in (-1, 1))
-    lower, upper, _ = Method().at_worst(lows, highs, look.level)
-    bias = figure(Estimate(fmean(gaps) if gaps else None, lower, upper), bars.bias, change=True)
-    chance = _exact_test(table, blank)
+    table = Table(cells[True, True], cells[True, False], cells[False, True], cells[False, False])
+    # A blank could be a good answer or a bad one, so it is counted as both.
+    right, wrong = (blank, 0) if look.at_best else (0, blank)
+    filled = Table(*(n + more for n, more in zip(table, (right, wrong, wrong, right), strict=True)))
 
-    shortfalls, flaw = [], None
-    if agreement.lower < bars.agreement:
-        shortfalls.append(
-            f"Its agreement with people could be below the bar of {100 * bars.agreement:g}%."
-        )
-    if bars.bias is not None and max(-lower, upper) > bars.bias:
-        shortfalls.append(
-            f"Its pass rate could differ from people's by over {100 * bars.bias:g} points."
-        )
-        if abs(bias.estimate or 0) >= bars.bias:
-            flaw = "its measured bias is itself past the bar"
-    good, bad = table.both_pass + table.people_only, table.both_fail + table.judge_only
-    if chance > look.alpha:
-        shortfalls.append("It is not shown to tell good answers from bad better than chance.")
-        if min(good, bad) >= _TELLING and table.both_pass * bad <= table.judge_only * good:
-            flaw = "it passes bad answers as readily as good ones"
-    measurement = Measurement(
+    outcomes = [float(judge == people) for judge, people in known] + [float(look.at_best)] * blank
+    agreement, chance = look.share(outcomes), _exact_test(filled)
+    bias, leniency = _bias(look, [judge - people for judge, people in known], blank)
+    caught, failures = filled.failures(look.better)
+    falls_short: dict[Shortfall, bool] = {
+        "agreement": agreement.lower < bars.agreement,
+        "bias": bars.bias is not None and max(-bias.lower, bias.upper) > bars.bias,
+        "chance": chance > look.alpha,
+        "failures_caught": failures > 0 and caught / failures < bars.failures_caught,
+    }
+    return Finding(
+        look=look,
         labels=len(judged),
         blank=blank,
-        look=look.number,
-        level=look.level,
         bar=bars.agreement,
+        outcomes=outcomes,
+        main=agreement,
+        leniency=leniency,
+        shortfalls=[shortfall for shortfall, holds in falls_short.items() if holds],
+        flaw=_flaw(look, table, bias),
         table=table,
-        agreement=agreement,
         bias=bias,
         chance=chance,
-        leniency=Leniency(max(highs.mean, 0), max(-lows.mean, 0)),
-        shortfalls=shortfalls,
-        summary=f"agrees with people on {agreement.text} of {counted(len(judged), 'case')}, "
-        f"and caught {table.both_fail:,} of their {counted(bad, 'failure')}",
+        sharpness=_sharpness(look, table),
     )
-    return Finding(measurement, agreement, outcomes, flaw)
 
 
-def _exact_test(table: Confusion, blank: int) -> float:
-    """Fisher's one-sided p. Each blank counts as both kinds of mistake."""
-    judge_passes = table.both_pass + table.judge_only + blank
-    people_pass = table.both_pass + table.people_only + blank
-    people_fail = table.both_fail + table.judge_only + blank
+def _bias(look: Look, gaps: list[int], blank: int) -> tuple[Estimate, Leniency]:
+    """The judge's rate less people's."""
+    fillings = [[-1] * blank, [1] * blank]
+    if look.at_best:
+        cancelling = [-1 if sum(gaps) > 0 else 1] * min(abs(sum(gaps)), blank)
+        fillings = [cancelling + [0] * (blank - len(cancelling))] * 2
+    lows, highs = (
+        Tally.of(gaps + filling or [end], -1, 1)
+        for filling, end in zip(fillings, (-1, 1), strict=True)
+    )
+    lower, upper, _ = Method().at_worst(lows, highs if blank or not gaps else lows, look.level)
+    leniency = Leniency(max(highs.mean, 0), max(-lows.mean, 0))
+    return Estimate(fmean(gaps) if gaps else None, lower, upper), leniency
+
+
+def _sharpness(look: Look, table: Table) -> Estimate | None:
+    """Its agreement on people's passes, plus that on their fails, less 1."""
+    passes = look.share([1.0] * table.both_pass + [0.0] * table.people_only)
+    fails = look.share([1.0] * table.both_fail + [0.0] * table.judge_only)
+    if passes.estimate is None or fails.estimate is None:
+        return None
+    return Estimate(
+        passes.estimate + fails.estimate - 1,
+        passes.lower + fails.lower - 1,
+        passes.upper + fails.upper - 1,
+    )
+
+
+def _flaw(look: Look, table: Table, bias: Estimate) -> Flaw | None:
+    passes, fails = table.both_pass + table.people_only, table.both_fail + table.judge_only
+    if min(passes, fails) >= _TELLING and table.both_pass * fails <= table.judge_only * passes:
+        return "blind"
+    if look.bars.bias is not None and abs(bias.estimate or 0) >= look.bars.bias:
+        return "biased"
+    caught, failures = table.failures(look.better)
+    if caught + _TELLING <= look.bars.failures_caught * failures:
+        return "misses_failures"
+    return None
+
+
+def _exact_test(table: Table) -> float:
+    """Fisher's one-sided p."""
+    judge_passes = table.both_pass + table.judge_only
+    people_pass = table.both_pass + table.people_only
+    people_fail = table.both_fail + table.judge_only
     whole = _log_choose(people_pass + people_fail, judge_passes)
     tail = sum(
         math.exp(_log_choose(people_pass, k) + _log_choose(people_fail, judge_passes - k) - whole)

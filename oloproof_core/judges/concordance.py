@@ -1,46 +1,30 @@
 """Measures a judge's scores: how often it prefers the answer that people preferred."""
 
 import math
+from collections.abc import Sequence
 from statistics import median
 
-from oloproof_core.errors import counted
-from oloproof_core.judges.history import BLANK
-from oloproof_core.judges.leniency import Leniency
-from oloproof_core.judges.look import Finding, Judged, Look
-from oloproof_core.report.judge_results import Measurement
-from oloproof_core.scores.run import Better
+from oloproof_core.judges.finding import Finding, Judged, Leniency, Look, Shortfall
+from oloproof_core.judges.votes import BLANK
 
 
-def measure_scores(
-    look: Look, judged: list[Judged], *, better: Better | None, width: float
-) -> Finding:
-    bar = look.bars.concordance
+def measure_scores(look: Look, judged: Sequence[Judged], *, width: float) -> Finding:
+    """Measure a judge that scores each answer on a scale of this width."""
     known = [one for one in judged if one.label != BLANK]
     blank = len(judged) - len(known)
-    outcomes = _pairs(known, -1 if better == "lower" else 1) + [0.0] * blank
-    concordance = look.share(outcomes, bar)
-    shortfalls = []
-    if not outcomes:
-        shortfalls.append("The sample lacks either a good answer or a bad one to compare.")
-    elif concordance.lower < bar:
-        shortfalls.append(
-            "The chance that it scores a good answer better than a bad one could be below "
-            f"the bar of {100 * bar:g}% (a coin manages 50%)."
-        )
-    measurement = Measurement(
+    outcomes = _pairs(known, -1 if look.better == "lower" else 1) + [float(look.at_best)] * blank
+    concordance = look.share(outcomes)
+    shortfall: Shortfall = "concordance" if outcomes else "no_pairs"
+    return Finding(
+        look=look,
         labels=len(judged),
         blank=blank,
-        look=look.number,
-        level=look.level,
-        bar=bar,
-        concordance=concordance,
-        pairs=len(outcomes),
+        bar=look.bars.concordance,
+        outcomes=outcomes,
+        main=concordance,
         leniency=_leniency(known, blank, width),
-        shortfalls=shortfalls,
-        summary=f"prefers the answer that people preferred in {concordance.text} of "
-        f"{counted(len(outcomes), 'pair')} from {counted(len(judged), 'case')}",
+        shortfalls=[] if outcomes and concordance.lower >= look.bars.concordance else [shortfall],
     )
-    return Finding(measurement, concordance, outcomes)
 
 
 def _pairs(known: list[Judged], sign: int) -> list[float]:

@@ -25,10 +25,12 @@ class Evaluator:
 
     @classmethod
     def of(cls, criterion: Criterion) -> Self:
+        """The evaluator that scored this criterion."""
         return cls(criterion.name, criterion.kind, criterion.low, criterion.high, criterion.judges)
 
     @cached_property
     def id(self) -> str:
+        """The same on every machine, and in every run that the evaluator scored."""
         definition = json.dumps([self.criterion, self.kind, self.low, self.high, self.judges])
         return f"ev_{hashlib.sha256(definition.encode()).hexdigest()[:12]}"
 
@@ -53,10 +55,12 @@ class Evaluator:
 
 
 def score_served(verdict: Criterion, criteria: Mapping[str, Criterion]) -> Criterion | None:
+    """The score that labels on this verdict also check, if there is one."""
     score = criteria.get(verdict.name.removesuffix(VERDICT_SUFFIX))
     return score if score and Evaluator.of(verdict).serves(Evaluator.of(score)) else None
 
 
 def verdict_serving(score: Criterion, criteria: Mapping[str, Criterion]) -> Criterion | None:
+    """The verdict whose labels also check this score, if there is one."""
     verdict = criteria.get(score.name + VERDICT_SUFFIX)
     return verdict if verdict and score_served(verdict, criteria) else None

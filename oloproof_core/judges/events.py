@@ -1,4 +1,4 @@
-"""The lines of the judges file, format version 1."""
+"""The lines of the judges file, in format 2. Fields that format 1 lacks have defaults."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -10,7 +10,7 @@ from oloproof_core._util.model import Model
 from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.scores.run import Better
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Answer: TypeAlias = tuple[str, str]
 """A run's id and a case's: one output that people and the judge both saw."""
@@ -24,17 +24,22 @@ class Bars(Model):
     concordance: float
     bias: float | None
     cluster_by: str | None
+    failures_caught: float = 0.0
 
 
 class _Event(Model):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     event: str
     evaluator: str
     by: str
     at: Annotated[datetime, AwareDatetime]
+    merges: tuple[str, ...] = ()
+    """On the first line after a merge: the checks of the other branches' last lines."""
 
 
 class Defined(_Event):
+    """An evaluator's first line."""
+
     event: Literal["evaluator"] = "evaluator"
     definition: Evaluator
 
@@ -51,6 +56,8 @@ class Sampled(_Event):
     cases: list[str] = Field(min_length=1)
     unscored: list[str]
     clusters: dict[str, str]
+    past_gap: bool = False
+    """It reaches past the gap that ends a team's own sample, so it can only withdraw trust."""
 
     def answers(self) -> Iterator[Answer]:
         """Those that the judge scored, since only they can check it."""
@@ -59,6 +66,8 @@ class Sampled(_Event):
 
 
 class Labelled(_Event):
+    """One person's label on one answer."""
+
     event: Literal["label"] = "label"
     run: str
     case_id: str
@@ -66,9 +75,15 @@ class Labelled(_Event):
     score: float | None = None
     judge: float | None
     """The judge's value for the case; 1 or 0 for a verdict."""
+    run_name: str | None = None
+    """Two systems that scored alike share a run id, and only their names tell them apart."""
+    rows: str | None = None
+    """A hash of the run's rows for this criterion, which outlasts a change to its other rows."""
 
 
 class Attempted(_Event):
+    """An attempt to validate, whether or not it did."""
+
     event: Literal["validation"] = "validation"
     validated: bool
     bars: Bars
@@ -78,7 +93,11 @@ class Attempted(_Event):
 
 
 class Retired(_Event):
+    """The end of trust in a judge, until an attempt that knows of this line validates it."""
+
     event: Literal["retirement"] = "retirement"
+    along_with: str | None = None
+    """The evaluator that was retired by name, if it was another."""
 
 
 Event: TypeAlias = Defined | Sampled | Labelled | Attempted | Retired

@@ -1,29 +1,14 @@
 """Replays the judges file into what is known of each evaluator."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import median
 from typing import NamedTuple, Self, TypeAlias
 
 from oloproof_core.judges.evaluator import Evaluator
-from oloproof_core.judges.events import (
-    Answer,
-    Attempted,
-    Defined,
-    Event,
-    Labelled,
-    Retired,
-    Sampled,
-)
-from oloproof_core.judges.record import JudgesFile, read_events
+from oloproof_core.judges.events import Answer, Attempted, Defined, Labelled, Retired, Sampled
+from oloproof_core.judges.file import JudgesFile, Line, read_lines
+from oloproof_core.judges.votes import Label, Votes
 
-
-class Label(NamedTuple):
-    passed: bool | None = None
-    score: float | None = None
-
-
-BLANK = Label()
 Labels: TypeAlias = dict[Answer, Label]
 
 
@@ -37,120 +22,128 @@ class Grounds(NamedTuple):
 
 @dataclass
 class History:
+    """One evaluator's samples, labels, attempts to validate it, and retirements."""
+
     evaluator: Evaluator
+    votes: Votes = field(default_factory=Votes)
     samples: list[Sampled] = field(default_factory=list)
-    votes: dict[Answer, dict[str, Label]] = field(default_factory=dict)
-    """Each labeller's latest word."""
-    judged: dict[Answer, float | None] = field(default_factory=dict)
+    samples_past_gap: list[Sampled] = field(default_factory=list)
     first_measured: Labels = field(default_factory=dict)
     """Each label as it stood when the judge was first measured on it."""
     revisions: list[Labels] = field(default_factory=list)
     """For later attempts, the labels that differed from those."""
+    attempts: list[Attempted] = field(default_factory=list)
     looks: int = 0
     labelled_since_attempt: bool = False
-    attempt: Attempted | None = None
     validation: Grounds | None = None
     retirement: Retired | None = None
-    _by_run: dict[str, list[Sampled]] = field(default_factory=dict)
+    _sample_lines: list[Line] = field(default_factory=list)
+    _retirement_lines: list[Line] = field(default_factory=list)
     _sampled: set[Answer] = field(default_factory=set)
-    _unlabelled: dict[str, set[Answer]] = field(default_factory=dict)
-    _unmeasured: set[Answer] = field(default_factory=set)
-    _answers_looked_at: int = 0
+    _past_gap: set[Answer] = field(default_factory=set)
+    _looked_at: set[Answer] = field(default_factory=set)
+    _last_labelled: Answer | None = None
 
-    def add(self, event: Event) -> None:
+    def add(self, line: Line) -> None:
+        """Replay one more line."""
+        event = line.event
         if isinstance(event, Labelled):
             self._add_label(event)
         elif isinstance(event, Sampled):
-            self._add_sample(event)
+            self._add_sample(event, line)
         elif isinstance(event, Attempted):
-            self._add_attempt(event)
+            self._add_attempt(event, line)
         elif isinstance(event, Retired):
             self.retirement, self.validation = event, None
+            self._retirement_lines.append(line)
 
     @property
     def next_look(self) -> int:
         """The look that an attempt now would be. Filling in blanks is not a new one."""
-        return max(self.looks + (len(self._sampled) > self._answers_looked_at), 1)
+        return max(self.looks + (not self._sampled <= self._looked_at), 1)
 
     @property
     def settled_samples(self) -> list[Sampled]:
-        """Those that a validation rests on, and later ones once they are complete."""
-        relied_on = len(self.validation.samples) if self.validation else 0
-        later = self.samples[relied_on:]
-        return [*self.samples[:relied_on], *filter(self.is_complete, later)]
+        """Those that a validation rests on, and others once they are complete."""
+        relied_on = self.validation.samples if self.validation else ()
+        return [s for s in self.samples if s in relied_on or self.is_complete(s)]
 
     def is_complete(self, sample: Sampled) -> bool:
-        return self.unlabelled_on(sample.run).isdisjoint(sample.answers())
+        """Whether each of its answers has a label."""
+        return all(answer in self.votes for answer in sample.answers())
 
-    def samples_on(self, run_id: str) -> list[Sampled]:
-        return self._by_run.get(run_id, [])
+    def samples_on(self, *run_ids: str) -> list[Sampled]:
+        """The samples that were drawn from these runs."""
+        return [sample for sample in self.samples if sample.run in run_ids]
 
-    def unlabelled_on(self, run_id: str) -> set[Answer]:
-        return self._unlabelled.get(run_id, set())
-
-    def label(self, answer: Answer) -> Label:
-        """The labellers' majority verdict and median score. A tie is no verdict."""
-        votes = list(self.votes.get(answer, {}).values())
-        if len(votes) < 2:
-            return votes[0] if votes else BLANK
-        lead = sum(1 if vote.passed else -1 for vote in votes if vote.passed is not None)
-        scores = [vote.score for vote in votes if vote.score is not None]
-        return Label(lead > 0 if lead else None, median(scores) if scores else None)
+    def sample_size(self, run_id: str) -> int:
+        """The number of cases in the run's largest sample."""
+        return max((len(sample.cases) for sample in self.samples_on(run_id)), default=0)
 
     def _add_label(self, event: Labelled) -> None:
         answer = event.run, event.case_id
-        votes, unlabelled = self.votes.setdefault(answer, {}), self.unlabelled_on(event.run)
-        # Every gate measures a validated judge on its complete samples, and leaves no line here.
-        if self.validation and event.by in votes and answer in self._sampled and not unlabelled:
-            self.first_measured.setdefault(answer, self.label(answer))
-        votes[event.by] = Label(event.passed, event.score)
-        self.judged[answer] = event.judge
-        unlabelled.discard(answer)
-        if answer in self._sampled:
-            self._unmeasured.add(answer)
-            self.labelled_since_attempt = True
+        # Every gate measures a validated judge on its later samples, and leaves no line here.
+        # So their labels count as measured, but for a slip that is put right at once.
+        gated = self.validation and (answer in self._sampled or answer in self._past_gap)
+        if gated and answer in self.votes and answer != self._last_labelled:
+            self.first_measured.setdefault(answer, self.votes.label(answer))
+        self.votes.add(event)
+        self._last_labelled = answer
+        self.labelled_since_attempt |= answer in self._sampled
 
-    def _add_sample(self, sample: Sampled) -> None:
+    def _add_sample(self, sample: Sampled, line: Line) -> None:
+        if sample.past_gap:
+            self.samples_past_gap.append(sample)
+            self._past_gap.update(sample.answers())
+            return
         self.samples.append(sample)
-        self._by_run.setdefault(sample.run, []).append(sample)
-        unlabelled = self._unlabelled.setdefault(sample.run, set())
-        for answer in set(sample.answers()) - self._sampled:
-            self._sampled.add(answer)
-            (self._unmeasured if answer in self.votes else unlabelled).add(answer)
+        self._sample_lines.append(line)
+        self._sampled.update(sample.answers())
+        self.votes.name_run(sample.run, sample.run_name)
         self.labelled_since_attempt = True
 
-    def _add_attempt(self, attempt: Attempted) -> None:
-        self.attempt, self.labelled_since_attempt = attempt, False
-        if not self.samples:
+    def _add_attempt(self, attempt: Attempted, line: Line) -> None:
+        # It did not measure a sample from another branch. Format 1 does not record merges.
+        samples = [
+            sample
+            for sample, its_line in zip(self.samples, self._sample_lines, strict=True)
+            if line.knew(its_line) or attempt.version == 1
+        ]
+        self.attempts.append(attempt)
+        self.labelled_since_attempt = len(samples) < len(self.samples)
+        if not samples:
             return
-        self.looks, self._answers_looked_at = self.next_look, len(self._sampled)
-        revised = {}
-        for answer in self._unmeasured:
-            label = self.label(answer)
-            if self.first_measured.setdefault(answer, label) != label:
-                revised[answer] = label
-        self._unmeasured = set(revised)
+        answers = {answer for sample in samples for answer in sample.answers()}
+        self.looks = max(self.looks + (not answers <= self._looked_at), 1)
+        self._looked_at |= answers
+        labels = {a: self.votes.label(a) for a in answers if a in self.votes}
+        revised = {
+            a: now for a, now in labels.items() if self.first_measured.setdefault(a, now) != now
+        }
         if revised and revised not in self.revisions[-1:]:
             self.revisions.append(revised)
-        # After a merge, a later line may be the earlier act.
-        if attempt.validated and not (self.retirement and self.retirement.at > attempt.at):
-            self.validation, self.retirement = Grounds(attempt, self.samples[:], self.looks), None
+        if attempt.validated and all(map(line.knew, self._retirement_lines)):
+            self.validation, self.retirement = Grounds(attempt, samples, self.looks), None
 
 
 class Histories:
-    def __init__(self, events: Iterable[Event] = ()) -> None:
+    """The history of every evaluator in a judges file."""
+
+    def __init__(self, lines: Sequence[Line] = ()) -> None:
         self.by_id: dict[str, History] = {}
-        for event in events:
-            self.add(event)
+        for line in sorted(lines, key=lambda line: not isinstance(line.event, Defined)):
+            self.add(line)
 
     @classmethod
     def read(cls, path: JudgesFile | None) -> Self:
-        return cls(() if path is None else read_events(path))
+        """Replay a judges file. Without one, nothing is known."""
+        return cls(() if path is None else read_lines(path))
 
-    def add(self, event: Event) -> None:
-        if isinstance(event, Defined):
-            self.by_id.setdefault(event.evaluator, History(event.definition))
-        self.by_id[event.evaluator].add(event)
+    def add(self, line: Line) -> None:
+        """Replay one more line."""
+        if isinstance(line.event, Defined):
+            self.by_id.setdefault(line.event.evaluator, History(line.event.definition))
+        self.by_id[line.event.evaluator].add(line)
 
     def __getitem__(self, evaluator: Evaluator) -> History:
         return self.by_id.get(evaluator.id) or History(evaluator)

@@ -1,33 +1,25 @@
 """Measures a judge against people's labels, so that ordinary habits cannot flatter it."""
 
 import hashlib
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
-from oloproof_core.errors import OloproofError, counted
+from oloproof_core.errors import OloproofError
 from oloproof_core.judges.agreement import measure_verdicts
 from oloproof_core.judges.concordance import measure_scores
 from oloproof_core.judges.events import Answer, Bars, Sampled
+from oloproof_core.judges.finding import Finding, Judged, Leniency, Look
 from oloproof_core.judges.history import History
-from oloproof_core.judges.leniency import Leniency
-from oloproof_core.judges.look import Finding, Judged, Look
+from oloproof_core.judges.remedy import remedy
 from oloproof_core.policy.patterns import first_group
 from oloproof_core.policy.settings import Policy
-from oloproof_core.report.judge_results import Measurement
-from oloproof_core.scores.run import Better
-from oloproof_core.stats.goal import Goal
-from oloproof_core.stats.intervals import Method, Tally
-from oloproof_core.stats.sample_size import MOST_CASES, Planner, Population
-
-FIRST_SAMPLE = 60
-_TOO_FEW_TO_GIVE_UP = 20
 
 
 def bars_of(policy: Policy) -> Bars:
+    """What this policy asks of a judge."""
     if policy.cluster_by is not None:
         try:
             first_group(pl.Series([""]), policy.cluster_by)
@@ -39,37 +31,26 @@ def bars_of(policy: Policy) -> Bars:
         concordance=policy.minimum_evaluator_concordance,
         bias=policy.maximum_evaluator_bias,
         cluster_by=policy.cluster_by,
+        failures_caught=policy.minimum_failures_caught,
     )
 
 
-def measure(
-    history: History, samples: Sequence[Sampled], bars: Bars, better: Better | None, look: int = 1
-) -> Measurement:
+def measure(history: History, samples: Sequence[Sampled], look: Look) -> Finding:
     """The worst reading: on the labels as first measured, as measured since, or as they are."""
-    evaluator, this_look = history.evaluator, Look(bars, look)
-    read = partial(measure_verdicts, this_look)
+    evaluator, votes, first = history.evaluator, history.votes, history.first_measured
+    read = partial(measure_verdicts, look)
     if evaluator.kind == "score":
-        width = evaluator.high - evaluator.low
-        read = partial(measure_scores, this_look, better=better, width=width)
-    answers = _one_for_each_unit(history, samples, bars.cluster_by)
-    findings = [read(list(judged)) for judged in dict.fromkeys(_readings(history, answers))]
-    worst = min(findings, key=lambda found: (found.measurement.passes, found.main.lower))
-    unlabelled = sum(answer not in history.votes for answer in answers)
-    advice, needed = None, None
-    if not worst.measurement.passes:
-        advice, needed = _advice(worst, this_look, samples, unlabelled)
-    return worst.measurement.model_copy(
-        update={
-            "leniency": Leniency.worst(found.measurement.leniency for found in findings),
-            "changed": sum(
-                history.label(a) != history.first_measured[a]
-                for a in answers
-                if a in history.first_measured
-            ),
-            "unlabelled": unlabelled,
-            "advice": advice,
-            "labels_needed": needed,
-        }
+        read = partial(measure_scores, look, width=evaluator.high - evaluator.low)
+    answers = _one_for_each_unit(history, samples, look.bars.cluster_by)
+    findings = [read(judged) for judged in dict.fromkeys(_readings(history, answers))]
+    worst = min(findings, key=lambda found: (found.passes, found.main.lower))
+    return replace(
+        worst,
+        leniency=Leniency.worst(found.leniency for found in findings),
+        sharpness=min((found.sharpness for found in findings if found.sharpness), default=None),
+        tied=sum(map(votes.is_tied, answers)),
+        changed=sum(votes.label(answer) != first[answer] for answer in answers if answer in first),
+        remedy=None if worst.passes else remedy(worst, samples),
     )
 
 
@@ -92,10 +73,13 @@ def _one_for_each_unit(
 
 
 def _readings(history: History, answers: list[Answer]) -> Iterator[tuple[Judged, ...]]:
-    now = {answer: history.label(answer) for answer in answers}
+    now = {answer: history.votes.label(answer) for answer in answers}
     first = [
-        Judged(history.judged.get(answer) or 0.0, history.first_measured.get(answer, now[answer]))
-        for answer in answers
+        Judged(
+            history.votes.judged.get(run, {}).get(case) or 0.0,
+            history.first_measured.get((run, case), now[run, case]),
+        )
+        for run, case in answers
     ]
     yield tuple(first)
     verdicts = history.evaluator.kind == "pass_fail"
@@ -106,32 +90,3 @@ def _readings(history: History, answers: list[Answer]) -> Iterator[tuple[Judged,
             one if verdicts and label.passed == bool(one.judge) else Judged(one.judge, label)
             for one, label in zip(first, labels, strict=True)
         )
-
-
-def _advice(
-    found: Finding, look: Look, samples: Sequence[Sampled], unlabelled: int
-) -> tuple[str, int | None]:
-    """Whether more labels could help, and the size of the sample to ask for."""
-    if unlabelled:
-        cases = counted(unlabelled, "sampled case")
-        return f"{cases} left blank counted against the judge. Label those first.", None
-    bar, flaw = found.measurement.bar, found.flaw
-    if (found.main.estimate or 0) <= bar:
-        flaw = "its measured figure is itself no better than the bar"
-    if found.main.upper < bar or (flaw and len(found.outcomes) >= _TOO_FEW_TO_GIVE_UP):
-        return f"More labels are unlikely to help: {flaw}. Improve the judge.", None
-    largest = max(reversed(samples), key=lambda sample: len(sample.cases))
-    size = len(largest.cases)
-    # Bias and the test against chance need labels too, so never less than double.
-    needed = max(2 * size, FIRST_SAMPLE)
-    if found.outcomes and not flaw:
-        tally = Tally.of(found.outcomes, 0, 1)
-        planner = Planner(Method(), replace(look, number=look.number + 1).level)
-        outcomes = planner.cases_needed(Population.like(tally, tally), Goal(bar)) or MOST_CASES
-        needed = max(needed, 10 * math.ceil(outcomes * size / len(found.outcomes) / 10))
-    if needed <= largest.out_of:
-        return f"More labels could help: extend the sample to about {needed:,} cases.", needed
-    wanted = f"More labels could help, but it may take about {needed:,} cases"
-    if size < largest.out_of:
-        return f"{wanted}, and this run has {largest.out_of:,}.", largest.out_of
-    return f"{wanted}, and this run's are all labelled. Label a run with more.", None

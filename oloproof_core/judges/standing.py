@@ -1,101 +1,102 @@
-"""Where a judge stands under a policy's bars, recomputed from the record."""
+"""Where a judge stands under a policy's bars, worked out afresh from its history."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
-from oloproof_core.errors import counted
 from oloproof_core.judges.evaluator import Evaluator
-from oloproof_core.judges.events import Sampled
+from oloproof_core.judges.events import Attempted, Sampled
+from oloproof_core.judges.finding import Finding, Look, Remedy
 from oloproof_core.judges.history import Grounds, Histories, History
 from oloproof_core.judges.measurement import bars_of, measure
-from oloproof_core.judges.suggestions import HasId, next_commands
+from oloproof_core.policy.direction import direction
 from oloproof_core.policy.settings import Policy
-from oloproof_core.report.judge_results import JudgeStanding, Measurement, Status, checked_runs
-from oloproof_core.scores.run import Better, Criterion
+from oloproof_core.scores.run import Criterion
 
-_Verdict = tuple[Status, Measurement | None, Sequence[Sampled]]
-
-
-def standing(
-    criterion: Criterion,
-    histories: Histories,
-    policy: Policy,
-    runs: Sequence[HasId],
-    criteria: Mapping[str, Criterion],
-) -> JudgeStanding:
-    evaluator = Evaluator.of(criterion)
-    history = histories[evaluator]
-    status, measured, samples = _status(history, policy, criterion.better, criterion.deterministic)
-    act = history.retirement or (
-        history.validation.attempt if history.validation else history.attempt
-    )
-    checked_on = checked_runs(samples)
-    on = " and ".join(run.name for run in checked_on[-4:])
-    signed = f"by {act.by} on {act.at:%Y-%m-%d}" if act else ""
-    found = f"On {on}, it {measured.summary}." if measured else ""
-    why = " ".join([found, *measured.shortfalls, measured.advice or ""]) if measured else ""
-    labels = counted(len(history.votes), "label")
-    tried = " The last attempt failed, and labels were added since." * bool(history.looks)
-    summary = {
-        "deterministic": "Scored by code, so it needs no validation.",
-        "unchecked": "Not checked against people.",
-        "labelled": f"Not validated yet, though it has {labels}.{tried}",
-        "validated": f"Validated {signed}. {found}",
-        "not_validated": f"Not validated. {why}",
-        "withdrawn": f"No longer validated, given later labels. {why}",
-        "below_policy_bar": f"Validated {signed}, but not to this policy's bar. {why}",
-        "retired": f"Retired {signed}, until someone validates it again.",
-    }[status].strip()
-    commands = []
-    if status not in ("deterministic", "validated", "retired"):
-        untried = status == "below_policy_bar" and len(samples) < len(history.samples)
-        in_the_way = None if untried or not measured or measured.passes else measured
-        commands = next_commands(criterion, criteria, histories, runs, in_the_way)
-    return JudgeStanding(
-        evaluator=evaluator.id,
-        criterion=criterion.name,
-        kind=criterion.kind,
-        judges=[str(judge) for judge in criterion.judges if any(judge)],
-        status=status,
-        summary=summary,
-        labels=len(history.votes),
-        checked_on=checked_on,
-        by=act.by if act else None,
-        at=act.at if act else None,
-        measurement=measured,
-        commands=commands,
-    )
+Status = Literal[
+    "validated",
+    "deterministic",
+    "unchecked",
+    "labelled",
+    "not_validated",
+    "withdrawn",
+    "below_policy_bar",
+    "retired",
+]
+TRUSTED = ("validated", "deterministic")
 
 
-def _status(
-    history: History, policy: Policy, better: Better | None, deterministic: bool
-) -> _Verdict:
+class Standing(NamedTuple):
+    """A judge's status, with the finding and the samples that it rests on."""
+
+    criterion: Criterion
+    history: History
+    status: Status
+    finding: Finding | None = None
+    samples: Sequence[Sampled] = ()
+
+    @property
+    def trusted(self) -> bool:
+        """Whether rules may decide on its values."""
+        return self.status in TRUSTED
+
+
+def standing(criterion: Criterion, histories: Histories, policy: Policy) -> Standing:
+    """Where the criterion's judge stands."""
+    history = histories[Evaluator.of(criterion)]
     if history.retirement:
-        return "retired", None, ()
-    if deterministic:
-        return "deterministic", None, ()
+        return Standing(criterion, history, "retired")
+    if criterion.deterministic:
+        return Standing(criterion, history, "deterministic")
     if not history.samples:
-        return "unchecked", None, ()
+        return Standing(criterion, history, "unchecked")
     if history.validation:
-        return _recomputed(history, history.validation, policy, better)
-    # Figures on labels that no attempt has paid for would be a free look.
-    if history.attempt is None or history.labelled_since_attempt:
-        return "labelled", None, ()
-    last = history.attempt
-    measured = measure(history, history.samples, last.bars, last.better, history.looks)
-    return "not_validated", measured, history.samples
+        return _checked_again(criterion, history, history.validation, policy)
+    # Hide the figures until an attempt is recorded. Otherwise a user could keep adding labels
+    # and stop when they look good.
+    if not history.attempts or history.labelled_since_attempt:
+        return Standing(criterion, history, "labelled")
+    look = _look_of(history.attempts[-1], criterion, history.looks)
+    found = measure(history, history.samples, look)
+    return Standing(criterion, history, "not_validated", found, history.samples)
 
 
-def _recomputed(
-    history: History, grounds: Grounds, policy: Policy, better: Better | None
-) -> _Verdict:
+def _checked_again(
+    criterion: Criterion, history: History, grounds: Grounds, policy: Policy
+) -> Standing:
     """Later labels can undo a validation, but only an attempt, which spends a look, earns one."""
-    attempt, settled, bars = grounds.attempt, history.settled_samples, bars_of(policy)
-    looks = [(grounds.samples, grounds.look)]
+    shown = Standing(criterion, history, "validated")
+    for samples, look in _checks(history, grounds, Look(bars_of(policy), direction(criterion))):
+        found = measure(history, samples, look)
+        if not found.passes:
+            attempted = _look_of(grounds.attempt, criterion, look.number)
+            stands = measure(history, samples, replace(attempted, at_best=look.at_best)).passes
+            if look.at_best:
+                found = measure(history, samples, replace(look, at_best=False))
+                found = replace(found, remedy=Remedy("improve_judge", "fails_at_best"))
+            status: Status = "below_policy_bar" if stands else "withdrawn"
+            return Standing(criterion, history, status, found, samples)
+        if not look.at_best:
+            shown = shown._replace(finding=found, samples=samples)
+    return shown
+
+
+def _look_of(attempt: Attempted, criterion: Criterion, number: int) -> Look:
+    return Look(attempt.bars, direction(replace(criterion, better=attempt.better)), number)
+
+
+def _checks(
+    history: History, grounds: Grounds, look: Look
+) -> Iterator[tuple[Sequence[Sampled], Look]]:
+    yield grounds.samples, replace(look, number=grounds.look)
+    settled, latest = history.settled_samples, replace(look, number=history.looks)
     if len(settled) > len(grounds.samples):
-        looks.append((settled, history.looks))
-    for samples, look in looks:
-        measured = measure(history, samples, bars, better, look)
-        if not measured.passes:
-            stands = measure(history, samples, attempt.bars, attempt.better, look).passes
-            return "below_policy_bar" if stands else "withdrawn", measured, samples
-    return "validated", measured, settled
+        yield settled, latest
+    # Each unfinished sample is checked by itself, so that the blanks of a larger one cannot
+    # drown its labels.
+    for sample in (*history.samples, *history.samples_past_gap):
+        outgrown = sample.past_gap and len(sample.cases) <= max(
+            (len(other.cases) for other in settled if other.run == sample.run), default=0
+        )
+        if sample not in settled and not outgrown:
+            yield [*settled, sample], replace(latest, at_best=True)

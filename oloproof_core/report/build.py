@@ -8,7 +8,9 @@ from oloproof_core import registry
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.decide import Verdict, outcome
 from oloproof_core.interface import current
+from oloproof_core.judges.next_steps import steps_to_trust
 from oloproof_core.report.judge_results import JudgeStanding
+from oloproof_core.report.judges import describe_standing
 from oloproof_core.report.metrics import describe_metrics
 from oloproof_core.report.results import (
     IDS_LISTED,
@@ -117,8 +119,10 @@ def _decision(verdict: Verdict, policy: str) -> Decision:
 def _least_trusted(contexts: Sequence[Context], criterion: str) -> JudgeStanding:
     """Among the policies that have a rule on the criterion, or else under the first."""
     ruling = [c for c in contexts if any(rule.metric == criterion for rule in c.rules)]
-    standings = (context.judges[criterion] for context in ruling or contexts[:1])
-    return min(standings, key=lambda standing: standing.trusted)
+    context = min(ruling or contexts[:1], key=lambda one: one.judges[criterion].trusted)
+    judge, runs = context.judges[criterion], {r.id: r.criteria.values() for r in context.runs}
+    steps = steps_to_trust(judge, context.histories, context.pairing.criteria, runs)
+    return describe_standing(judge, steps)
 
 
 def _plugins(contexts: Sequence[Context]) -> list[PluginUsed]:

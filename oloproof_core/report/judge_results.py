@@ -1,29 +1,19 @@
 """What is reported about a judge."""
 
-from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
 
 from pydantic import Field
 
 from oloproof_core._util.model import Model
-from oloproof_core.judges.events import Sampled
-from oloproof_core.judges.leniency import Leniency
+from oloproof_core.interface import Step
+from oloproof_core.judges.finding import Leniency
+from oloproof_core.judges.standing import TRUSTED, Status
 from oloproof_core.scores.run import Kind
-
-Status = Literal[
-    "validated",
-    "deterministic",
-    "unchecked",
-    "labelled",
-    "not_validated",
-    "withdrawn",
-    "below_policy_bar",
-    "retired",
-]
 
 
 class Figure(Model):
+    """An estimate with its interval, and both as text."""
+
     estimate: float | None
     lower: float
     upper: float
@@ -31,6 +21,8 @@ class Figure(Model):
 
 
 class Confusion(Model):
+    """Cases by the judge's verdict and people's. `pass` is true, whichever way is better."""
+
     both_pass: int
     judge_only: int = Field(description="The judge passed what people failed.")
     people_only: int = Field(description="The judge failed what people passed.")
@@ -41,8 +33,9 @@ class Measurement(Model):
     """A judge against people's labels on a random sample."""
 
     labels: int = Field(description="One for each sampled case or cluster, blanks included.")
-    blank: int = Field(description="Left blank or tied, and counted against the judge.")
-    unlabelled: int = Field(default=0, description="Those of them that nobody has labelled.")
+    blank: int = Field(description="Left blank, and counted against the judge.")
+    unlabelled: int = Field(default=0, description="The same as `blank`.")
+    tied: int = Field(default=0, description="Labellers tied, so the earliest label stood.")
     changed: int = Field(default=0, description="Changed since the judge was measured on them.")
     look: int
     level: float = Field(description="Of the intervals, two-sided. Each look asks for more.")
@@ -51,6 +44,11 @@ class Measurement(Model):
     agreement: Figure | None = None
     bias: Figure | None = Field(default=None, description="The judge's pass rate less people's.")
     chance: float | None = Field(default=None, description="The exact test's one-sided p.")
+    failures: int | None = Field(default=None, description="Bad outcomes that people found.")
+    failures_caught: int | None = Field(default=None, description="Those that the judge found too.")
+    sharpness: Figure | None = Field(
+        default=None, description="The share of a true change that its verdicts show."
+    )
     concordance: Figure | None = None
     pairs: int | None = None
     leniency: Leniency
@@ -61,20 +59,20 @@ class Measurement(Model):
 
     @property
     def passes(self) -> bool:
+        """Whether it meets every bar."""
         return not self.shortfalls
 
 
 class CheckedRun(Model):
+    """A run whose labels a judge was measured on."""
+
     id: str
     name: str
 
 
-def checked_runs(samples: Sequence[Sampled]) -> list[CheckedRun]:
-    names = {sample.run: sample.run_name for sample in samples}
-    return [CheckedRun(id=run, name=name) for run, name in names.items()]
-
-
 class JudgeStanding(Model):
+    """Where a judge stands."""
+
     evaluator: str
     criterion: str
     kind: Kind
@@ -86,11 +84,13 @@ class JudgeStanding(Model):
     by: str | None
     at: datetime | None
     measurement: Measurement | None
-    commands: list[str] = Field(description="What to run next.")
+    steps: list[Step] = Field(default_factory=list, description="What to do next.")
+    commands: list[str] = Field(description="The steps as shell commands.")
 
     @property
     def trusted(self) -> bool:
-        return self.status in ("validated", "deterministic")
+        """Whether rules may decide on its values."""
+        return self.status in TRUSTED
 
 
 class Validation(Model):
@@ -105,17 +105,21 @@ class Validation(Model):
     )
     checked_on: list[CheckedRun]
     measurement: Measurement | None = Field(description="None where there is no sample yet.")
-    commands: list[str]
+    steps: list[Step] = Field(default_factory=list, description="What to do next.")
+    commands: list[str] = Field(description="The steps as shell commands.")
     also: "Validation | None" = Field(
         default=None, description="The score that these labels serve."
     )
 
 
 class LabelsImported(Model):
+    """What an import of labels recorded."""
+
     added: int
     unchanged: int
     blank: int = Field(description="Sampled cases still without a label.")
     outside_sample: int = Field(description="Kept, but not part of a sample, so not validating.")
     evaluators: list[str]
     notes: list[str]
-    commands: list[str] = Field(description="What to run next.")
+    steps: list[Step] = Field(default_factory=list, description="What to do next.")
+    commands: list[str] = Field(description="The steps as shell commands.")

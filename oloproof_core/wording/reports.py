@@ -119,7 +119,9 @@ def next_steps(report: Report, most: int = 3) -> list[str]:
     """What to do, in the user's interface, for the first few rules and judges."""
     ruled = {d.metric for d in report.decisions if d.basis == "judge"}
     recipes = [current().steps(d.steps) for d in report.decisions] + [
-        judge.commands for judge in report.judges if judge.criterion in ruled or not report.gate
+        current().steps(judge.steps)
+        for judge in report.judges
+        if judge.criterion in ruled or not report.gate
     ]
     distinct = dict.fromkeys(tuple(commands) for commands in recipes if commands)
     return [command for commands in list(distinct)[:most] for command in commands]

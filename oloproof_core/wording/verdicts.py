@@ -4,18 +4,19 @@ from oloproof_core.errors import counted
 from oloproof_core.gate.decide import Verdict
 from oloproof_core.wording.advice import advise, missing_labels
 from oloproof_core.wording.figures import Units
-from oloproof_core.wording.label_review import explain_label_review
+from oloproof_core.wording.label_review import explain_label_review, hidden_loss
 
 
 def explanation(verdict: Verdict) -> str:
     """The rule's own sentence, unless the core overrode its answer."""
     if verdict.by_labels:
-        return explain_label_review(verdict.by_labels)
+        units = Units.of(verdict.evidence.criterion, verdict.rule.compares)
+        return explain_label_review(verdict.by_labels, units)
     hidden = " By the scores alone, the rule would FAIL." * verdict.hides_failure
     return (
         _override(verdict) + hidden
         if verdict.unfit or verdict.review
-        else verdict.alone.explanation
+        else verdict.alone.explanation + hidden_loss(verdict)
     )
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from oloproof_core.cli import main
 
 # Each child is spared these imports. polars cannot be forked once it has run, so none is used.
-for module in ("filelock", "oloproof_core.labels.sheets", "oloproof_core.api.evaluators"):
+for module in ("filelock", "oloproof_core.api.labels", "oloproof_core.api.evaluators"):
     importlib.import_module(module)
 
 JUDGES, LOCK = Path("oloproof-judges.jsonl"), Path(".oloproof/oloproof-judges.jsonl.lock")

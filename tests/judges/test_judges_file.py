@@ -12,8 +12,8 @@ import pytest
 
 import oloproof_core as core
 from judges.support import JUDGES, flipped, write_rows
+from oloproof_core.judges.file import appending
 from oloproof_core.judges.history import Histories
-from oloproof_core.judges.record import appending
 
 HERE = Path(__file__).parent
 FLOOR = {"min": 0.5}

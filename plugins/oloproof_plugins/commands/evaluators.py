@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 
 import click
@@ -51,7 +50,6 @@ def validate(
 ) -> None:
     """Measure a judge against its labels. Exits 0 if it validates, and 3 if not."""
     result = core.validate_evaluator(evaluator, by=by, policy=policy, store=store, judges=judges)
-    result = _runnable(result, policy)
     if as_json:
         shared.show_json(result)
     else:
@@ -59,8 +57,8 @@ def validate(
         if result.also:
             say("", "The same labels also check the score.", *_account(result.also))
         say("", f"Recorded in {judges}. Commit that file, so that CI reaches the same verdict.")
-        if commands := result.commands or (result.also.commands if result.also else []):
-            say("Next:", *(f"  {command}" for command in commands))
+        if steps := result.steps or (result.also.steps if result.also else []):
+            say("Next:", *(f"  {command}" for command in kit.current().steps(steps)))
     click.get_current_context().exit(0 if result.validated else NOT_VALIDATED)
 
 
@@ -69,21 +67,12 @@ def validate(
 @click.option("--by", metavar="NAME", help="Who is retiring it. [default: your login name]")
 @_common
 def retire(evaluator: str, by: str | None, store: str | None, judges: str, as_json: bool) -> None:
-    """Stop trusting a judge until it is validated again. Its labels stay."""
+    """Stop trusting a judge, and any validated with it. Its labels stay."""
     result = core.retire_evaluator(evaluator, by=by, store=store, judges=judges)
     if as_json:
         shared.show_json(result)
     else:
         say(f"{result.criterion} ({result.evaluator}): {result.summary} Commit {judges}.")
-
-
-def _runnable(result: core.Validation, policy: str | None) -> core.Validation:
-    """With this command's own store, judges file and bars in what it suggests."""
-    commands = shared.runnable(result.commands)
-    if commands and policy:
-        commands[-1] += f" --policy {shlex.quote(policy)}"
-    also = result.also and _runnable(result.also, policy)
-    return result.model_copy(update={"commands": commands, "also": also})
 
 
 def _account(result: core.Validation) -> Iterator[str]:
@@ -109,11 +98,13 @@ def _figures(measured: kit.Measurement) -> Iterator[str]:
             ("Judge passed", cells.both_pass, cells.judge_only),
             ("Judge failed", cells.people_only, cells.both_fail),
         ]
-        failures = cells.both_fail + cells.judge_only
         yield from ("", *table([("Cases", "People passed", "People failed"), *rows]), "")
         yield f"Agreement: {measured.agreement.text}. {bar}"
         yield f"Bias: {measured.bias.text}. Above zero, it passes more answers than people do."
-        yield f"Failures caught: {cells.both_fail:,} of the {failures:,} that people found."
+        caught, failures = measured.failures_caught, measured.failures
+        yield f"Failures caught: {caught:,} of the {failures:,} that people found."
+        if measured.sharpness:
+            yield f"Sharpness: {measured.sharpness.text}. That much of a true change shows."
     elif measured.concordance:
         pairs = kit.counted(measured.pairs or 0, "pair")
         yield f"Concordance: {measured.concordance.text}. {bar}"
@@ -123,8 +114,8 @@ def _figures(measured: kit.Measurement) -> Iterator[str]:
 def _caveats(measured: kit.Measurement) -> Iterator[str]:
     stricter = f", raised because this is look {measured.look}" if measured.look > 1 else ""
     yield f"Each [range] holds the truth with {100 * measured.level:.6g}% confidence{stricter}."
-    if tied := measured.blank - measured.unlabelled:
-        yield f"Labellers tied on {kit.counted(tied, 'case')}, which counted against the judge."
+    if measured.tied:
+        yield f"Labellers tied on {kit.counted(measured.tied, 'case')}. The earliest label stood."
     if measured.changed:
         changed = kit.counted(measured.changed, "label")
         yield f"{changed} changed after the judge was measured. A change never counts for it."

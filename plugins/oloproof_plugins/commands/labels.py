@@ -53,12 +53,16 @@ def export(
     if done:
         say(f"Labelled earlier, and free to stay blank: {kit.counted(done, 'row')}.")
     say("An unlabelled case left blank or deleted counts against the judge.")
-    _suggest([f"oloproof labels import {shlex.quote(out)} --by YOUR_NAME"])
+    step = kit.Step("label", criterion, size=sample)
+    importing = kit.current().steps([step])[-1]
+    _suggest([importing.replace(kit.current().sheet(step), _as_argument(out), 1)])
 
 
 @labels.command("import")
 @click.argument("file")
-@click.option("--by", metavar="NAME", help="Who labelled. [default: your login name]")
+@click.option(
+    "--by", metavar="NAME", help="Who labelled. Needed to change a label. [default: login name]"
+)
 @click.option("--run", metavar="RUN", help="The labelled run, for a file without run_id.")
 @click.option(
     "--criterion", metavar="NAME", help="The labelled criterion, or the only one to read."
@@ -80,7 +84,7 @@ def import_(
         file, by=by, run=run, criterion=criterion, store=store, judges=judges
     )
     if as_json:
-        shared.show_json(result.model_copy(update={"commands": shared.runnable(result.commands)}))
+        shared.show_json(result)
         return
     already = f" ({result.unchanged:,} were there already)" if result.unchanged else ""
     say(f"Recorded {kit.counted(result.added, 'label')} in {judges}{already}.", *result.notes)
@@ -88,8 +92,10 @@ def import_(
         blank = kit.counted(result.blank, "sampled row")
         say(f"Still blank: {blank}. Label them and import again, or they count against the judge.")
     if result.outside_sample:
-        say(f"Kept, but outside the random sample, so not validating: {result.outside_sample:,}.")
-    _suggest(result.commands)
+        say(
+            f"Outside the random sample: {result.outside_sample:,}. They can hold a release, not validate."
+        )
+    _suggest(kit.current().steps(result.steps))
 
 
 @labels.command()
@@ -121,7 +127,8 @@ def review(
         say(f"{left:,} left. Labels so far are saved; run the same command to go on.")
     else:
         say(f"All {len(drawn.answers):,} are labelled.")
-        _suggest([f"oloproof evaluators validate {drawn.evaluator} --by {shlex.quote(by)}"])
+        step = kit.Step("validate", criterion, evaluator=drawn.evaluator)
+        _suggest([kit.current().steps([step])[0].replace("YOUR_NAME", shlex.quote(by), 1)])
 
 
 def _key() -> str:
@@ -137,8 +144,12 @@ def _key() -> str:
             return key
 
 
+def _as_argument(path: str) -> str:
+    return shlex.quote(f"./{path}" if path.startswith("-") else path)
+
+
 def _suggest(commands: Sequence[str]) -> None:
-    say("Next:", *(f"  {command}" for command in shared.runnable(commands)))
+    say("Next:", *(f"  {command}" for command in commands))
 
 
 @core.hookimpl

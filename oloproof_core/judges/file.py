@@ -5,7 +5,10 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import cache
+from itertools import count
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypeAlias
 
@@ -13,7 +16,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from oloproof_core._util.files import OWN_FOLDER, cannot_write, make_ignored_folder, write_whole
 from oloproof_core.errors import OloproofError, printable
-from oloproof_core.judges.events import FORMAT_VERSION, Defined, Event
+from oloproof_core.judges.events import FORMAT_VERSION, Defined, Event, Retired, Sampled
 from oloproof_core.scores.source import Source
 
 JudgesFile: TypeAlias = str | os.PathLike[str]
@@ -44,14 +47,39 @@ def _unseal(line: str) -> tuple[Event, str, str] | None:
         return None
 
 
+class Line(NamedTuple):
+    """An event, and which samples and retirements were in the file when it was written."""
+
+    event: Event
+    bit: int = 0
+    """Each sample and retirement that was read has a bit of its own."""
+    known_bits: int = -1
+    """By default all of them, as for a line that is being written now."""
+
+    def knew(self, other: "Line") -> bool:
+        """Whether that sample or retirement was in the file."""
+        return self.known_bits & other.bit == other.bit
+
+
+class _Place(NamedTuple):
+    """Sorts a line after all that it was written after, and otherwise by its time."""
+
+    at: datetime
+    depth: int
+    check: str
+    known_bits: int
+
+
 class _Contents(NamedTuple):
-    events: list[Event]
+    lines: list[Line]
     text: str
     last_check: str
+    merged_checks: tuple[str, ...] = ()
 
 
-def read_events(path: JudgesFile) -> list[Event]:
-    return _read(path).events
+def read_lines(path: JudgesFile) -> list[Line]:
+    """The lines in an order that does not depend on which way git merged them."""
+    return _read(path).lines
 
 
 def _read(path: JudgesFile) -> _Contents:
@@ -59,11 +87,11 @@ def _read(path: JudgesFile) -> _Contents:
         return _Contents([], "", _START)
     source = Source(path)
     text, check = source.text(), _START
-    events: list[Event] = []
-    # A merge can bring the same line in twice, and can put other lines before it.
-    seen, checks, defined = {""}, {_START}, set()
+    places = {_START: _Place(datetime.min.replace(tzinfo=UTC), 0, _START, 0)}
+    placed: list[tuple[_Place, Line]] = []
+    seen, defined, branch_ends, bits = {""}, set(), set(), (1 << n for n in count())
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if line in seen:
+        if line in seen:  # A merge can bring the same line in twice.
             continue
         seen.add(line)
         if not (unsealed := _unseal(line)):
@@ -71,16 +99,28 @@ def _read(path: JudgesFile) -> _Contents:
         event, follows, check = unsealed
         if isinstance(event, Defined) and event.definition.id == event.evaluator:
             defined.add(event.evaluator)
-        if follows not in checks or event.evaluator not in defined:
+        parents = {follows, *event.merges}
+        if not parents <= places.keys() or event.evaluator not in defined:
             problem = "the judges file has lost a line before this one. Restore it from git."
             raise source.error(problem, f"line {number}")
-        checks.add(check)
-        events.append(event)
-    return _Contents(events, text, check)
+        bit = next(bits) if isinstance(event, Sampled | Retired) else 0
+        at, depth, known = event.at, 0, bit
+        for parent in map(places.__getitem__, parents):
+            at, depth, known = (
+                max(at, parent.at),
+                max(depth, parent.depth),
+                known | parent.known_bits,
+            )
+        places[check] = _Place(at, depth + 1, check, known)
+        placed.append((places[check], Line(event, bit, known)))
+        branch_ends -= parents
+        branch_ends.add(check)
+    lines = [line for _, line in sorted(placed, key=itemgetter(0))]
+    return _Contents(lines, text, check, tuple(sorted(branch_ends - {check})))
 
 
 def _is_absent(path: JudgesFile) -> bool:
-    """A file that is only out of reach may hold a retirement, or labels that would block."""
+    """A file that cannot be reached is not absent: it may hold labels that would block."""
     try:
         os.lstat(path)
     except OSError as error:
@@ -100,16 +140,20 @@ def _diagnosis(line: str) -> str:
 
 
 @contextmanager
-def appending(path: JudgesFile) -> Iterator[tuple[list[Event], list[Event]]]:
-    """The events so far, and a list to add to. Others wait; all additions are kept, or none."""
+def appending(path: JudgesFile) -> Iterator[tuple[list[Line], list[Event]]]:
+    """The lines so far, and a list to add to. Others wait; all additions are kept, or none."""
     with _locked(path):
-        known, text, check = _read(path)
+        known, text, check, merges = _read(path)
         added: list[Event] = []
         yield known, added
         lines = [text.rstrip("\r\n")] if known else []
         for event in added:
-            line, check = _seal(event.model_dump_json(), check)
+            joined = event.model_copy(update={"merges": merges})
+            line, check = _seal(
+                joined.model_dump_json(exclude=None if merges else {"merges"}), check
+            )
             lines.append(line)
+            merges = ()
         if added:
             write_whole(path, "\n".join(lines).encode() + b"\n")
 

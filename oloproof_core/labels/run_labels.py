@@ -1,0 +1,106 @@
+"""One run's labels on one criterion, as arrays over the cases of a comparison."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from oloproof_core._util.arrays import Floats, Indices, Mask
+from oloproof_core.judges.history import History
+from oloproof_core.labels.subject import Subject
+from oloproof_core.scores.run import Run
+
+
+class Said(NamedTuple):
+    """For each case of the comparison, the lowest and highest label that it has; NaN for none."""
+
+    lows: Floats
+    highs: Floats
+
+    @property
+    def agreed(self) -> Floats:
+        """NaN where its labels differ."""
+        return np.where(self.lows == self.highs, self.lows, np.nan)
+
+
+class RunLabels:
+    """One run's labels, and those of its twins: runs with the same rows for the criterion."""
+
+    def __init__(
+        self, subject: Subject, history: History, case_ids: pl.Series, beside: Sequence[Run]
+    ) -> None:
+        self.subject, self.history, self.id = subject, history, subject.run.id
+        self._case_ids, self._beside = case_ids, beside
+        self.said, self.sampled = cache(self._said), cache(self._sampled)
+        self.reached = cache(self._reached)
+
+    @cached_property
+    def twins(self) -> tuple[str, ...]:
+        """The ids of those whose labels are not all on this run too."""
+        votes = self.history.votes
+        return tuple(
+            run_id
+            for run_id, judged in votes.judged.items()
+            if run_id != self.id
+            and self._has_same_rows(run_id)
+            and any(
+                votes.labels((run_id, case)) != votes.labels((self.id, case)) for case in judged
+            )
+        )
+
+    def _has_same_rows(self, run_id: str) -> bool:
+        subject, votes = self.subject, self.history.votes
+        if at_hand := [run for run in self._beside if run.id == run_id]:
+            return Subject(at_hand[0], subject.name).rows_hash == subject.rows_hash
+        if run_id in votes.rows:
+            return votes.rows[run_id] == subject.rows_hash
+        # Format 1 has only the judge's values on the labelled cases. Another run could share
+        # those, so they serve only until this run has labels of its own.
+        judged = votes.judged[run_id]
+        values = {case: one.judge for case, one in subject.tries(list(judged)).items()}
+        return self.id not in votes.judged and values == judged
+
+    def _said(self, *run_ids: str, break_ties: bool = True, verdicts: bool = False) -> Said:
+        votes, scores = self.history.votes, self.subject.criterion.kind == "score" and not verdicts
+        given = [
+            (case, label.score if scores else label.passed)
+            for run_id in run_ids
+            for case in votes.judged.get(run_id, ())
+            for label in votes.labels((run_id, case), break_ties=break_ties)
+        ]
+        found, places = self._places([case for case, _ in given])
+        values = np.array([value for _, value in given], float)[found]
+        said = Said(*np.full((2, len(self._case_ids)), np.nan))
+        np.fmin.at(said.lows, places, values)
+        np.fmax.at(said.highs, places, values)
+        return said
+
+    def _sampled(self, *run_ids: str) -> Mask:
+        """The cases that a sample of these runs names."""
+        cases = {case for sample in self.history.samples_on(*run_ids) for case in sample.cases}
+        return self._mask(list(cases))
+
+    def _reached(self, run_id: str) -> Mask:
+        """The cases as far down the sampling order as the run's sample goes, even any it lacks."""
+        samples, rank = self.history.samples_on(run_id), self.history.evaluator.rank
+        if not samples or self.history.sample_size(run_id) >= len(self.subject.case_ids):
+            return np.ones(len(self._case_ids), bool)
+        last = max(rank(sample.cases[-1]) for sample in samples)
+        return np.fromiter((rank(case) <= last for case in self._case_ids), bool)
+
+    def labelled(self) -> Mask:
+        """The cases with a label on this run, a tied one included."""
+        return self._mask(list(self.history.votes.judged.get(self.id, ())))
+
+    def _mask(self, cases: list[str]) -> Mask:
+        mask = np.zeros(len(self._case_ids), bool)
+        mask[self._places(cases)[1]] = True
+        return mask
+
+    def _places(self, cases: list[str]) -> tuple[Mask, Indices]:
+        wanted, ids = pl.Series(cases, dtype=pl.String), self._case_ids
+        places = ids.search_sorted(wanted).clip(upper_bound=len(ids) - 1)
+        found = (ids.gather(places) == wanted).to_numpy()
+        return found, places.to_numpy().astype(np.intp)[found]

@@ -1,0 +1,79 @@
+"""What people label: one criterion of one run, and one try at each of its cases."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from oloproof_core.errors import OloproofError, printable, quote, suggest
+from oloproof_core.judges.evaluator import Evaluator
+from oloproof_core.scores.run import Criterion, Run
+
+
+class Try(NamedTuple):
+    """The try at a case that people label: its first scored one."""
+
+    judge: float | None
+    repeat: str
+    cluster: str
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One criterion of one run, as something to label."""
+
+    run: Run
+    name: str
+
+    def __post_init__(self) -> None:
+        if self.name not in self.run.criteria:
+            raise OloproofError(
+                f"the run {printable(self.run.name)} has no criterion {quote(self.name)}. "
+                + suggest(self.name, self.run.criteria)
+            )
+
+    @property
+    def criterion(self) -> Criterion:
+        """The criterion as the run has it."""
+        return self.run.criteria[self.name]
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        """The evaluator that scored it in this run."""
+        return Evaluator.of(self.criterion)
+
+    @cached_property
+    def case_ids(self) -> list[str]:
+        """The cases that have a row for the criterion."""
+        return self.run.case_ids.gather(self.run.cases_of(self.name)).to_list()
+
+    @cached_property
+    def rows_hash(self) -> str:
+        """The same for any run with these cases and values, whatever its other criteria."""
+        rows = self.run.rows_of(self.name)
+        digest = hashlib.sha256(self.run.case_ids.gather(rows.case).str.join("\0").item().encode())
+        digest.update(np.nan_to_num(rows.value, nan=np.inf).astype("<f8").tobytes())
+        return digest.hexdigest()[:16]
+
+    def tries(self, case_ids: Sequence[str]) -> dict[str, Try]:
+        """The try to label, for each of these cases that has a row for the criterion."""
+        run, rows = self.run, self.run.rows_of(self.name)
+        wanted = pl.Series(case_ids, dtype=pl.String)
+        positions = run.case_ids.search_sorted(wanted).clip(upper_bound=len(run.case_ids) - 1)
+        positions = positions.filter(run.case_ids.gather(positions) == wanted)
+        found = np.flatnonzero(np.isin(rows.case, positions.to_numpy()))
+        # Later entries win: unscored tries first, then scored ones from last to first.
+        found = found[::-1][np.argsort(rows.judge[found][::-1] >= 0, kind="stable")]
+        return {
+            case: Try(None if judge < 0 else value, run.repeats[repeat], cluster)
+            for case, cluster, repeat, judge, value in zip(
+                run.case_ids.gather(rows.case[found]),
+                run.clusters.gather(rows.case[found]),
+                *(column[found].tolist() for column in rows[1:]),
+                strict=True,
+            )
+        }
