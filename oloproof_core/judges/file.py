@@ -89,7 +89,8 @@ def _read(path: JudgesFile) -> _Contents:
     text, check = source.text(), _START
     places = {_START: _Place(datetime.min.replace(tzinfo=UTC), 0, _START, 0)}
     placed: list[tuple[_Place, Line]] = []
-    seen, defined, branch_ends, bits = {""}, set(), set(), (1 << n for n in count())
+    branch_ends: set[str] = set()
+    seen, defined, bits = {""}, set(), (1 << n for n in count())
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line in seen:  # A merge can bring the same line in twice.
             continue

@@ -9,13 +9,13 @@ import numpy as np
 
 from oloproof_core._util.arrays import Floats
 from oloproof_core.errors import OloproofError, quote
-from oloproof_core.importing.export_cases import hashed_id
 from oloproof_core.interface import option
 from oloproof_core.judges.votes import BLANK, Label
 from oloproof_core.labels.sheet import unmarked
 from oloproof_core.labels.subject import Subject
 from oloproof_core.labels.table import file_error
 from oloproof_core.scores.cells import Cells
+from oloproof_core.scores.hashes import hashed_id
 from oloproof_core.scores.run import Run
 from oloproof_core.store.runs import RunStore
 

@@ -39,7 +39,7 @@ def covered(subject: Subject, labelled: Collection[str]) -> list[Draw]:
     ends in a label and is nine tenths labelled.
     """
     unscored = int((subject.run.rows_of(subject.name).judge < 0).sum())
-    order, out_of = head([subject], len(labelled) * 10 // 9 + unscored)
+    order, out_of, _ = head([subject], len(labelled) * 10 // 9 + unscored)
     tries = subject.tries(order)
     labels = blanks = labels_before_gap = gapless = longest = 0
     for length, case in enumerate(order, 1):

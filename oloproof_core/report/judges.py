@@ -35,7 +35,7 @@ def describe_standing(judge: Standing, steps: Sequence[Step]) -> JudgeStanding:
         checked_on=checked_on,
         by=act.by if act else None,
         at=act.at if act else None,
-        measurement=judge.finding and _measurement(judge.finding),
+        measurement=_measurement(judge.finding) if judge.finding else None,
         steps=list(steps),
         commands=current().commands(steps),
     )
@@ -50,7 +50,7 @@ def describe_attempt(tried: Standing, steps: Sequence[Step], *, trusted: bool) -
         validated=tried.trusted,
         still_trusted=trusted and not tried.trusted,
         checked_on=_checked_runs(tried.samples),
-        measurement=tried.finding and _measurement(tried.finding),
+        measurement=_measurement(tried.finding) if tried.finding else None,
         steps=list(steps),
         commands=current().commands(steps),
     )

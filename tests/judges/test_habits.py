@@ -40,13 +40,29 @@ def test_skipped_cases_count_against_the_judge_until_labelled(project, truth, sk
     assert (result["validated"], result["measurement"]["look"]) == (True, 1)
 
 
-def test_own_file_counts_up_to_its_first_gap(project, truth):
+@pytest.mark.parametrize(
+    ("gaps", "sampled", "blank"),
+    [
+        ([60], 60, 0),
+        ([59], 200, 1),
+        ([0], 200, 1),
+        ([199], 199, 0),
+        (range(5, 25), 200, 20),
+        (range(5, 26), 5, 0),
+        ([3, *range(50, 200)], 50, 1),
+    ],
+)
+def test_own_file_is_a_sample_to_its_gap_or_while_nine_tenths_full(
+    project, truth, gaps, sampled, blank
+):
     order = project.order("run")
-    imported = project.submit(own_rows(truth, order[:5] + order[6:]), *OWN_FILE)
-    assert (imported["added"], imported["outside_sample"]) == (199, 194)
-    result = project.validate()
-    assert (result["validated"], result["measurement"]["labels"]) == (False, 5)
-    project.submit(own_rows(truth, order[5:6]), *OWN_FILE)
+    labelled = [case for place, case in enumerate(order) if place not in gaps]
+    imported = project.submit(own_rows(truth, labelled), *OWN_FILE)
+    assert imported["outside_sample"] == len(labelled) - (sampled - blank)
+    measured = project.validate()["measurement"]
+    assert (measured["labels"], measured["blank"]) == (sampled, blank)
+    assert measured["agreement"]["estimate"] == pytest.approx(1 - blank / sampled)
+    project.submit(own_rows(truth, [order[place] for place in gaps]), *OWN_FILE)
     assert project.validate()["measurement"]["labels"] == 200
 
 
@@ -101,12 +117,13 @@ def test_changing_scores_never_helps_a_score_judge(project):
     assert project.validate()["measurement"]["concordance"]["estimate"] == 0
 
 
-def test_later_labels_withdraw_once_complete_and_cannot_be_edited_away(project, truth, validated):
+@pytest.mark.parametrize("labelled", [119, 120])
+def test_later_labels_withdraw_and_cannot_be_edited_away(project, truth, validated, labelled):
     order = project.order("run", 120)
     people = flipped(truth, order[60:110])
-    project.label("run", {case: people[case] for case in order[:119]}, size=120)
-    assert project.standing()["status"] == "validated"
-    project.label("run", people, size=120)
+    project.label("run", {case: people[case] for case in order[:labelled]}, size=120)
+    assert project.standing()["status"] == "withdrawn"
+    project.label("run", {order[0]: truth[order[0]]}, size=200)
     assert project.standing()["status"] == "withdrawn"
     project.label("run", truth, size=120)
     assert project.decide("run", rule={"min": 0.5})["reason"] == "evaluator_not_validated"
@@ -149,23 +166,23 @@ def test_a_cluster_counts_once(project, stated):
     assert (result["validated"], result["measurement"]["labels"]) == (False, 5)
 
 
-def test_the_majority_stands_and_a_tie_counts_against_the_judge(project, truth):
+def test_the_majority_stands_and_a_tie_goes_to_the_earliest_label(project, truth):
     order = project.order("run", 30)
-    project.label("run", truth)
-    project.label("run", flipped(truth, order), by="labeller-2")
-    project.label("run", {case: truth[case] for case in order[:10]}, by="labeller-3")
+    project.label("run", flipped(truth, order[:6]))
+    project.label("run", flipped(truth, order[6:]), by="labeller-2")
+    project.label("run", {case: truth[case] for case in order[:4]}, by="labeller-3")
     result = project.validate()
     measured = result["measurement"]
-    assert (result["validated"], measured["blank"], measured["unlabelled"]) == (False, 20, 0)
-    assert measured["agreement"]["estimate"] == pytest.approx(40 / 60)
-    assert "Label those" not in measured["advice"]
+    assert (result["validated"], measured["blank"], measured["tied"]) == (True, 0, 26)
+    assert measured["agreement"]["estimate"] == pytest.approx(58 / 60)
+    assert project.decide("run", rule={"min": 0.5, "basis": "people"})["missing"] == 26
 
 
 def test_people_label_the_first_scored_try(project):
     truth = alternating()
     tries = [dict.fromkeys(truth), truth, flipped(truth, truth)]
     project.add("run", [r for n, one in enumerate(tries) for r in verdict_rows(one, repeat=n)])
-    assert {row["repeat"] for row in project.export("run")} == {"'1"}
+    assert {row["repeat"] for row in project.export("run")} == {"1"}
     project.label("run", truth)
     assert project.validate()["measurement"]["agreement"]["estimate"] == 1
 

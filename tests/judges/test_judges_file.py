@@ -60,7 +60,7 @@ def conflicted(lines):
         (lambda lines: lines[:9] + lines[10:], "lost a line"),
         (lambda lines: [*lines, b"[" * 100_000], "Restore it"),
         (lambda lines: [*lines, b"the patient asked\n"], "Restore it"),
-        (lambda lines: [*lines, b'{"version":2,"event":"other"}\n'], "Upgrade"),
+        (lambda lines: [*lines, b'{"version":3,"event":"other"}\n'], "Upgrade"),
         (conflicted, "merge conflict"),
     ],
 )

@@ -6,9 +6,8 @@ Commands reach the core as `core.name`, so that `--help` imports none of its hea
 from __future__ import annotations
 
 import json
-import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
@@ -81,12 +80,3 @@ def show_json(result: object) -> None:
     from pydantic_core import to_jsonable_python
 
     show(json.dumps(to_jsonable_python(result), indent=2) + "\n")
-
-
-def runnable(commands: Iterable[str]) -> list[str]:
-    """Suggested commands, with this command's own store and judges file. A URL may be secret."""
-    given = click.get_current_context().params
-    store, judges = given.get("store"), given.get("judges", JUDGES_FILE)
-    flags = f" --store {'STORE_URL' if '://' in store else shlex.quote(store)}" if store else ""
-    flags += f" --judges {shlex.quote(judges)}" if judges != JUDGES_FILE else ""
-    return [command + flags for command in commands]

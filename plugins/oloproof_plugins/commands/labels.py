@@ -92,9 +92,7 @@ def import_(
         blank = kit.counted(result.blank, "sampled row")
         say(f"Still blank: {blank}. Label them and import again, or they count against the judge.")
     if result.outside_sample:
-        say(
-            f"Outside the random sample: {result.outside_sample:,}. They can hold a release, not validate."
-        )
+        say(f"Outside the random sample: {result.outside_sample:,}. They can only hold a release.")
     _suggest(kit.current().steps(result.steps))
 
 

@@ -106,9 +106,7 @@ def _gate(
     rules = None if policy is None else kit.load_policy(policy)
     run_store = core.RunStore(store)
     runs = read(run_store)
-    report = _with_runnable_commands(
-        core.compare(*runs, policy=rules, interval=interval, judges=judges)
-    )
+    report = core.compare(*runs, policy=rules, interval=interval, judges=judges)
     printed = "json" if as_json else "text" if summary is None else summary
     output = report.render(printed, colour=_wants_colour(sys.stdout))
     written = {file: report.render(reporter) for file, reporter in reporters.items()}
@@ -121,18 +119,6 @@ def _gate(
         shared.show(report.render(colour=_wants_colour(sys.stderr)), err=True)
     shared.show(output)
     click.get_current_context().exit(report.gate.exit_code if report.gate else 0)
-
-
-def _with_runnable_commands(report: core.Report) -> core.Report:
-    return report.model_copy(
-        update={
-            part: [
-                item.model_copy(update={"commands": shared.runnable(item.commands)})
-                for item in getattr(report, part)
-            ]
-            for part in ("judges", "decisions")
-        }
-    )
 
 
 def _wants_colour(stream: Any) -> bool:
