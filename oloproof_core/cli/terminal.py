@@ -15,6 +15,13 @@ class Terminal(CommandLine):
     """Suggests commands that run as printed: with the same store, judges file and policy."""
 
     def steps(self, steps: Sequence[Step]) -> list[str]:
+        return self._with_options(steps, with_policy=True)
+
+    def commands(self, steps: Sequence[Step]) -> list[str]:
+        """Without the policy, so that a JSON report is the same as Python's."""
+        return self._with_options(steps, with_policy=False)
+
+    def _with_options(self, steps: Sequence[Step], *, with_policy: bool) -> list[str]:
         context = click.get_current_context(silent=True)
         given = context.params if context else {}
         flags = ""
@@ -23,10 +30,10 @@ class Terminal(CommandLine):
             flags += " " + self.option("store", "STORE_URL" if "://" in store else store)
         if (judges := given.get("judges", JUDGES_FILE)) != JUDGES_FILE:
             flags += " " + self.option("judges", judges)
-        lines = []
+        lines, policy = [], with_policy and given.get("policy")
         for step in steps:
             lines += [line + flags for line in super().steps([step])]
-            if step.action == "validate" and isinstance(policy := given.get("policy"), str):
+            if step.action == "validate" and isinstance(policy, str):
                 lines[-1] += " " + self.option("policy", policy)
         return lines
 

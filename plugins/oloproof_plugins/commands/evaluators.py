@@ -51,7 +51,7 @@ def validate(
     """Measure a judge against its labels. Exits 0 if it validates, and 3 if not."""
     result = core.validate_evaluator(evaluator, by=by, policy=policy, store=store, judges=judges)
     if as_json:
-        shared.show_json(result)
+        shared.show_json(_with_policy(result))
     else:
         say(*_account(result))
         if result.also:
@@ -73,6 +73,12 @@ def retire(evaluator: str, by: str | None, store: str | None, judges: str, as_js
         shared.show_json(result)
     else:
         say(f"{result.criterion} ({result.evaluator}): {result.summary} Commit {judges}.")
+
+
+def _with_policy(result: core.Validation) -> core.Validation:
+    """The next attempt must be held to the same bars."""
+    also = result.also and _with_policy(result.also)
+    return result.model_copy(update={"commands": kit.current().steps(result.steps), "also": also})
 
 
 def _account(result: core.Validation) -> Iterator[str]:
