@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
 from oloproof_core import Entry, OloproofError
+from oloproof_core.kit import option
 
 FORMAT_VERSION = 1
 
@@ -14,6 +15,8 @@ Execute: TypeAlias = Callable[[str, Sequence[object]], list[Any]]
 
 
 class SqlStore(ABC):
+    """A store in any SQL database that gives it transactions."""
+
     title: str
     """What messages call the store. It never holds a password."""
     bytes_type: str
@@ -67,7 +70,8 @@ class SqlStore(ABC):
                 problem = "a newer version of Oloproof wrote this store. Upgrade this installation"
             case _:
                 problem = "the store is damaged: it has no format version. Move it aside"
-        raise OloproofError(f"{self.title}: {problem}, or name another store with --store.")
+        remedy = f"name another store with {option('store')}"
+        raise OloproofError(f"{self.title}: {problem}, or {remedy}.")
 
     def _set_up(self, execute: Execute) -> None:
         for table in (
