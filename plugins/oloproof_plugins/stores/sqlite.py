@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from oloproof_core import OloproofError, Store, hookimpl, printable
-from oloproof_core.kit import cannot_write, make_ignored_folder
+from oloproof_core.kit import cannot_write, make_ignored_folder, option
 from oloproof_plugins.stores._sql import Execute, SqlStore
 
 _FILE_IN_FOLDER = "store.sqlite"
@@ -15,13 +15,15 @@ _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another program has it locked. Close that, or try again.",
     sqlite3.SQLITE_FULL: "Free some disk space.",
     sqlite3.SQLITE_IOERR: "Check that the disk has room and is healthy.",
-    sqlite3.SQLITE_READONLY: "Make it writable, or name another store with --store.",
-    sqlite3.SQLITE_CANTOPEN: "Check its folder's permissions, or name another with --store.",
+    sqlite3.SQLITE_READONLY: "Make it writable, or name another store with {store}.",
+    sqlite3.SQLITE_CANTOPEN: "Check its folder's permissions, or name another with {store}.",
 }
 _DAMAGED = "It is damaged, or no Oloproof store. Move it aside and import the scores files again."
 
 
 class SqliteStore(SqlStore):
+    """A path that is a folder, or is new and has no suffix, gets its file inside."""
+
     bytes_type = "BLOB"
 
     def __init__(self, path: Path) -> None:
@@ -49,7 +51,8 @@ class SqliteStore(SqlStore):
             remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, _DAMAGED)
             cause = printable(str(error)[:80])
             raise OloproofError(
-                f"{self.title}: cannot use the store ({cause}). {remedy}"
+                f"{self.title}: cannot use the store ({cause}). "
+                + remedy.format(store=option("store"))
             ) from error
         except OSError as error:
             raise cannot_write(self.path, error) from error
@@ -60,4 +63,5 @@ class SqliteStore(SqlStore):
 
 @hookimpl
 def oloproof_store(url: str) -> Store:
+    """The store at a `sqlite:///` URL."""
     return SqliteStore(Path(url.partition("://")[2].removeprefix("/")).expanduser())
