@@ -11,7 +11,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from oloproof_core import OloproofError, quote
@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 TRACES_PER_REQUEST = 50  # Their ids go in the URL.
+NO_RETRIES: Any = {"max_retries": 0}  # The SDK's own are short and silent.
 
 LANGFUSE = hosted.Service(
     "Langfuse",
-    status=lambda error: getattr(error, "status_code", None),
+    status=hosted.http_status,
     if_refused="Check LANGFUSE_PUBLIC_KEY, LANGFUSE_SECRET_KEY and LANGFUSE_BASE_URL.",
     if_unreachable="Check the connection and LANGFUSE_BASE_URL; your own server must be v4+.",
     newest_call="experiments",
@@ -43,15 +44,12 @@ def connect() -> LangfuseAPI:
 
 def every(call: Callable[..., Any], **query: object) -> Iterator[Any]:
     """The records on all pages."""
-    cursors: list[str | None] = [None]
-    while True:
-        page = call(**query, limit=100, cursor=cursors[-1])
-        yield from page.data
-        if not page.meta.cursor:
-            return
-        if page.meta.cursor in cursors:
-            raise OloproofError("Langfuse sent the same page twice. Try again later.")
-        cursors.append(page.meta.cursor)
+
+    def fetch(cursor: str | None) -> tuple[list[Any], str | None]:
+        page = call(**query, limit=100, cursor=cursor, request_options=NO_RETRIES)
+        return page.data, page.meta.cursor
+
+    return LANGFUSE.pages(fetch)
 
 
 def find_experiment(api: LangfuseAPI, name: str, since: datetime) -> Experiment:
@@ -67,7 +65,9 @@ def find_experiment(api: LangfuseAPI, name: str, since: datetime) -> Experiment:
         shown = ", ".join(map(quote, ids[:5]))
         raise OloproofError(f"{len(ids)} experiments have that name. Give an id, such as {shown}.")
     # The server clips an experiment's start and its items to SINCE, and does not say so.
-    whole: Experiment = next(every(api.experiments.list, from_start_time=LONG_AGO, id=ids[0]))
+    whole: Experiment = next(
+        every(api.experiments.list, from_start_time=LONG_AGO, id=ids[0], fields="core,scores")
+    )
     if whole.start_time < since:
         raise OloproofError(
             "the experiment began before SINCE, so some of its items would be lost. "
@@ -76,20 +76,33 @@ def find_experiment(api: LangfuseAPI, name: str, since: datetime) -> Experiment:
     return whole
 
 
-def download_items(api: LangfuseAPI, name: str, since: datetime) -> list[ExperimentItem]:
-    experiment = find_experiment(api, name, since)
+def download_items(
+    api: LangfuseAPI, experiment: Experiment, since: datetime, fields: str = "core"
+) -> list[ExperimentItem]:
     versions = every(
         api.experiments.list_items,
         from_start_time=since,
         experiment_id=experiment.id,
-        fields="core",
+        fields=fields,
     )
     items = {item.id: item for item in sorted(versions, key=lambda item: item.end_time or LONG_AGO)}
-    if len(items) < experiment.item_count:
-        raise OloproofError(
-            f"Langfuse sent {len(items):,} of {experiment.item_count:,} items. Try again later."
-        )
+    LANGFUSE.check_count(len(items), experiment.item_count, "items")
     return sorted(items.values(), key=lambda item: (item.start_time, item.id))
+
+
+def identify(items: list[ExperimentItem]) -> tuple[list[str], dict[object, str]]:
+    """Each item's case id, and the cluster of each case that differs from others in metadata only.
+
+    Metadata may be a context or just a trial's number, so such cases stay apart but count once.
+    """
+    questions = hosted.told_apart(
+        [(item.experiment_item_id, item.expected_output) for item in items]
+    )
+    metadata = [item.experiment_item_metadata or None for item in items]
+    cases = hosted.told_apart(list(zip(questions, metadata, strict=True)))
+    return cases, {
+        case: cluster for case, cluster in zip(cases, questions, strict=True) if case != cluster
+    }
 
 
 def download_scores(
@@ -140,6 +153,11 @@ def number(score: ScoreV3, config: ScoreConfig | None) -> float | None:
     return next((category.value for category in categories if category.label == score.value), None)
 
 
+def rubric(score: ScoreV3 | None) -> object:
+    """An evaluator that Langfuse runs gets a new version whenever its prompt is edited."""
+    return (score.metadata or {}).get("evaluator_version_id") if score else None
+
+
 def configured_scale(config: ScoreConfig) -> hosted.Scale | None:
     if values := [category.value for category in config.categories or ()]:
         return min(values), max(values)
@@ -150,9 +168,17 @@ def configured_scale(config: ScoreConfig) -> hosted.Scale | None:
 
 def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
     api = connect()
-    items = download_items(api, args.experiment, args.since)
+    experiment = find_experiment(api, args.experiment, args.since)
+    items = download_items(api, experiment, args.since)
+    if not experiment.dataset_id and len({item.experiment_item_id for item in items}) < len(items):
+        # The id of local data is a hash of its input alone, which different cases can share.
+        items = download_items(api, experiment, args.since, "core,io,itemMetadata")
+    cases, clusters = identify(items)
     by_name = download_scores(api, items)
-    read_config = cache(api.score_configs.get_by_id)
+    whole = {score.name for score in experiment.scores or ()}
+    hosted.left_out(whole, "where it scores the experiment as a whole")
+    get_config = partial(api.score_configs.get_by_id, request_options=NO_RETRIES)
+    read_config = cache(LANGFUSE.patient(get_config))
     for name in hosted.wanted(args, by_name):
         scores = newest_scores(name, by_name[name])
         configs = {item: read_config(s.config_id) for item, s in scores.items() if s.config_id}
@@ -160,14 +186,18 @@ def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
         if set(numbers.values()) == {None}:
             hosted.note(f"left out {quote(name)}, which holds text or labels without values.")
             continue
+        if None in numbers.values():
+            hosted.note(f"some labels of {quote(name)} have no value, and count as unscored.")
         numbers |= {item.id: None for item in items if item.level == "ERROR"}
-        yield from hosted.criterion_rows(
+        for row in hosted.criterion_rows(
             args,
             name,
-            [(item.experiment_item_id, numbers.get(item.id)) for item in items],
+            [(case, numbers.get(item.id)) for case, item in zip(cases, items, strict=True)],
             verdicts=all(score.data_type == "BOOLEAN" for score in scores.values()),
             scales={scale for config in configs.values() if (scale := configured_scale(config))},
-        )
+            rubrics={index: rubric(scores.get(item.id)) for index, item in enumerate(items)},
+        ):
+            yield row | {"cluster": clusters.get(row["case_id"])}
 
 
 def iso_date(text: str) -> datetime:

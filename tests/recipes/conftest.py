@@ -58,7 +58,7 @@ def service(tool, loopback_server):
 
 @pytest.fixture
 def waits(monkeypatch):
-    """The seconds that an SDK asked to sleep for, which are skipped."""
+    """The seconds that a recipe asked to sleep for, which are skipped."""
     asked = []
     monkeypatch.setattr(time, "sleep", asked.append)
     return asked
@@ -129,7 +129,8 @@ class Recipe:
         before = self.files()
         assert self.run(*flags) == 2
         assert self.files() == before
-        (message,) = [line for line in self.messages.splitlines() if not line.startswith("Note:")]
+        (message,) = [line for line in self.messages.splitlines() if line.startswith("Error:")]
+        assert all(line.startswith(("Note:", "Error:")) for line in self.messages.splitlines())
         return message
 
 

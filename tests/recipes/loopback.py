@@ -79,7 +79,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
-        if status == 429:
+        if status == 429 and service.retry_after:
             self.send_header("Retry-After", service.retry_after)
         self.end_headers()
         self.wfile.write(data)

@@ -27,6 +27,7 @@ class Mock(Service):
         super().__init__()
         self.items, self.scores, self.ids = [], [], count(1)
         self.items_withheld = 0
+        self.experiment = {}
         self.routes = {
             "GET /api/public/experiments": self.list_experiments,
             "GET /api/public/experiment-items": self.list_items,
@@ -61,14 +62,18 @@ class Mock(Service):
                 "startTime": min(item["startTime"] for item in items),
                 "endTime": ago(),
                 "itemCount": len({item["id"] for item in items}),
+                **self.experiment,
             }
             for experiment, items in grouped.items()
         ]
         return self.reply(ExperimentsResponse, experiments, request)
 
     def list_items(self, request):
-        assert request.get("fields") == "core"
         items = self.in_window(request, request.get("experimentId"))[self.items_withheld :]
+        if request.get("fields") != "core,io,itemMetadata":
+            assert request.get("fields") == "core"
+            content = ("expectedOutput", "experimentItemMetadata")
+            items = [{key: item[key] for key in item if key not in content} for item in items]
         return self.reply(ExperimentItemsResponse, items, request)
 
     def list_scores(self, request):

@@ -51,7 +51,8 @@ class Mock(Service):
 
     def sessions(self, request):
         found = [self.experiment] if request.get("name") == self.experiment["name"] else []
-        return checked(TracerSessionResult, found)
+        counted = [{"run_count": len({run["id"] for run in self.runs}), **each} for each in found]
+        return checked(TracerSessionResult, counted)
 
     def query(self, request):
         start = datetime.fromisoformat(request.get("min_start_time", ago(days=1)))

@@ -3,6 +3,9 @@
 import json
 import shutil
 import sys
+import time
+from email.utils import formatdate
+from pathlib import Path
 
 import pytest
 
@@ -115,6 +118,31 @@ def test_judges_come_from_the_options(service, recipe):
     assert "'qualty'" in recipe.refusal("--judge-of", "qualty", "large")
 
 
+def test_a_skip_that_names_nothing(recipe, five_cases):
+    assert recipe.values("--skip", "qualty") == five_cases
+    assert "--skip 'qualty' names no criterion" in recipe.messages
+
+
+@pytest.mark.parametrize(
+    "flags", ["--judge a --judge b", "--judge-of quality a --judge-of quality b"]
+)
+def test_an_option_given_twice(recipe, five_cases, flags):
+    assert recipe.run(*flags.split()) == 2
+    assert "given twice" in recipe.messages
+    assert recipe.column("judge", *flags.replace(" b", " a").split()) == {"quality": "a"}
+
+
+def test_the_released_recipe_still_runs_and_gives_the_same_run(service, recipe, five_cases):
+    service.case("q1", crashed=True)
+    ids = set()
+    released = Path(__file__).parents[1] / "released" / "recipes" / recipe.script.name
+    for script in [recipe.script, released]:
+        recipe.script = script
+        assert recipe.run("--judge", "large") == 0
+        ids.add(recipe.imported(recipe.out)[1]["runs"][0]["id"])
+    assert len(ids) == 1
+
+
 def test_a_refused_key(service, recipe):
     service.fault = lambda request: 401
     recipe.own_process = True  # Under pytest, the SDK's log lines would not reach the terminal.
@@ -134,11 +162,44 @@ def test_a_missing_sdk(tool, recipe, monkeypatch):
     assert f"pip install -U {tool}" in recipe.refusal()
 
 
-def test_a_rate_limit_that_clears(service, recipe, five_cases):
+@pytest.mark.parametrize("retry_after", [None, "60", "1", "soon"])
+def test_every_request_outlasts_a_minutes_rate_limit(
+    service, recipe, five_cases, waits, retry_after
+):
+    windows = {}
+
+    def limit_each_route_once(request):
+        return 429 if sum(waits) < windows.setdefault(request.route, sum(waits) + 60) else None
+
+    service.fault, service.retry_after = limit_each_route_once, retry_after
+    assert recipe.values() == five_cases
+    assert windows.keys() >= set(service.paged_routes)
+    assert waits == ([60] if retry_after == "60" else [1, 2, 4, 8, 16, 32]) * len(windows)
+    assert recipe.messages.count("HTTP 429. Trying again in") == len(waits)
+
+
+def test_retry_after_as_a_date(service, recipe, five_cases, waits, monkeypatch):
+    now = int(time.time())
+    monkeypatch.setattr(time, "time", lambda: now)
     statuses = iter([429])
     service.fault = lambda request: request.get("cursor") and next(statuses, None)
+    service.retry_after = formatdate(now + 90, usegmt=True)
     assert recipe.values() == five_cases
-    assert list(statuses) == []
+    assert waits == [90]
+
+
+@pytest.mark.parametrize("fault", [503, HANG_UP])
+def test_a_short_outage(service, recipe, five_cases, waits, fault):
+    faults = iter([fault] * 3)
+    service.fault = lambda request: request.get("cursor") and next(faults, None)
+    assert recipe.values() == five_cases
+    assert waits == [1, 2, 4]
+
+
+def test_a_rate_limit_is_given_up_on(service, recipe, five_cases, waits):
+    service.fault = lambda request: request.get("cursor") and 429
+    assert "rate limit (HTTP 429)" in recipe.refusal()
+    assert 240 <= sum(waits) <= 300
 
 
 @pytest.mark.parametrize("first_page_works", [False, True])
@@ -146,7 +207,8 @@ def test_a_rate_limit_that_does_not_clear(service, recipe, five_cases, waits, fi
     service.fault = lambda request: 429 if request.get("cursor") or not first_page_works else None
     service.retry_after = "3600"
     assert "rate limit (HTTP 429)" in recipe.refusal()
-    assert sum(waits) <= 120
+    assert waits == []
+    assert "3,600 s" in recipe.messages
 
 
 def test_a_failed_later_page_keeps_the_old_file(service, recipe, five_cases):

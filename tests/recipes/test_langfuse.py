@@ -1,5 +1,7 @@
 import pytest
 
+from oloproof_core import OloproofError, compare
+
 from .loopback import CONTENT, ago
 
 
@@ -119,3 +121,42 @@ def test_fewer_items_than_the_experiment_has(service, recipe):
 def test_a_cursor_that_never_advances(service, recipe):
     service.stuck_cursor = True
     assert "same page twice" in recipe.refusal()
+
+
+def test_local_items_that_share_an_input_but_differ(service, recipe):
+    for expected, context in [("yes", 1), ("yes", 1), ("yes", 2), (CONTENT, 1)]:
+        item = service.case("same-input", quality=1.0)
+        item.update(expectedOutput=expected, experimentItemMetadata={"context": context})
+    service.case("alone", quality=1.0)["expectedOutput"] = CONTENT
+    cases = recipe.values()["quality"]
+    assert sorted(map(len, cases.values())) == [1, 1, 1, 2]
+    assert "alone" in cases
+    clusters = [row["cluster"] for row in recipe.rows() if row["cluster"]]
+    assert clusters == clusters[:1] * 3
+
+
+def test_content_is_not_downloaded_for_a_datasets_items(service, recipe):
+    service.experiment["datasetId"] = "d1"
+    service.case("q1", quality=1.0)
+    service.case("q1", quality=0.0)
+    assert recipe.values() == {"quality": {"q1": [1, 0]}}
+    assert not any("io" in request.get("fields", "").split(",") for request in service.requests)
+
+
+def test_a_pair_graded_by_two_versions_of_an_evaluator_is_refused(service, recipe, tmp_path):
+    score = service.score(service.item("q1"), "correct", True, source="EVAL")
+    for name, version in [("first", "v1"), ("again", "v1"), ("reworded", "v2")]:
+        score["metadata"] = {"evaluator_version_id": version, "job_execution_id": name}
+        recipe.out = tmp_path / f"{name}.csv"
+        assert recipe.run() == 0
+    assert compare("first.csv", "again.csv").metric("correct").paired == 1
+    with pytest.raises(OloproofError, match="rubric"):
+        compare("first.csv", "reworded.csv")
+
+
+def test_a_score_of_the_whole_experiment_is_named(service, recipe):
+    item = service.case("q1", quality=1.0)
+    service.score(item, "f1", 0.5, subject={"kind": "experiment", "id": "e1"})
+    service.experiment["scores"] = [service.scores.pop()]
+    assert recipe.values() == {"quality": {"q1": [1]}}
+    assert "left out 'f1'" in recipe.messages

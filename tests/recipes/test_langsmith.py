@@ -79,7 +79,7 @@ def test_text_annotations_and_preferences_are_left_out(service, recipe):
     service.feedback(run, "remark", None)
     service.feedback(run, "preferred", 1, comparative_experiment_id=str(uuid4()))
     assert recipe.values() == {"quality": {"q1": [0.75]}, "reviewed": {"q1": ["pass"]}}
-    for key in ["quality", "topic", "remark"]:
+    for key in ["quality", "topic", "remark", "preferred"]:
         assert f"'{key}'" in recipe.messages
 
 
@@ -111,3 +111,57 @@ def test_a_tracing_project(service, recipe):
 def test_a_cursor_that_never_advances(service, recipe):
     service.stuck_cursor = True
     assert "same page twice" in recipe.refusal()
+
+
+def test_feedback_with_no_score_and_no_error_does_not_apply(service, recipe):
+    service.case("q1", correct=True)
+    service.case("declined", correct=None)
+    service.case("crashed", crashed=True, correct=None)
+    assert recipe.values() == {"correct": {"q1": ["pass"], "crashed": [None]}}
+    assert "does not apply to 1 case" in recipe.messages
+
+
+def test_labels_take_their_configs_values(service, recipe):
+    categories = [{"label": "good", "value": 3}, {"label": "bad", "value": 1}]
+    service.config("grade", type="categorical", categories=categories)
+    for case, label in [("q1", "good"), ("q2", "bad"), ("q3", CONTENT)]:
+        service.feedback(service.run(case), "grade", None, value=label)
+    assert recipe.values() == {"grade": {"q1": [3], "q2": [1], "q3": [None]}}
+    assert "counts as unscored" in recipe.messages
+
+
+def test_fewer_runs_than_the_experiment_has(service, recipe):
+    service.case("q1", quality=1.0)
+    service.experiment["run_count"] = 2
+    assert "1 of 2 runs" in recipe.refusal()
+
+
+def test_runs_that_were_never_made_are_unscored(service, recipe):
+    for case in ["q1", "q1", "q2"]:
+        service.case(case, quality=1.0)
+    service.experiment["extra"] = {"metadata": {"num_repetitions": 2}}
+    service.experiment["experiment_progress"] = {"expected_run_count": 6}
+    assert recipe.values() == {
+        "quality": {"q1": [1, 1], "q2": [1, None], "not-run-1": [None, None]}
+    }
+
+
+def test_summaries_and_feedback_on_child_runs_are_named(service, recipe):
+    service.case("q1", quality=1.0)
+    service.experiment["feedback_stats"] = {"quality": {"n": 1}, "retrieval": {"n": 1}}
+    service.experiment["session_feedback_stats"] = {"f1": {"n": 1}}
+    assert recipe.values() == {"quality": {"q1": [1]}}
+    assert [line.split("'")[1] for line in recipe.messages.splitlines()] == ["f1", "retrieval"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--scale 0 1 --scale 0 5",
+        "--scale-of quality 0 1 --scale-of quality 0 5",
+        "--scale-of quality 0 1 --pass-fail quality",
+    ],
+)
+def test_scales_that_contradict_each_other(service, recipe, flags):
+    assert recipe.run(*flags.split()) == 2
+    assert service.requests == []
