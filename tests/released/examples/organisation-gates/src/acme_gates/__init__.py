@@ -1,0 +1,1 @@
+"""An imaginary organisation's own release gates for Oloproof."""

@@ -1,0 +1,1 @@
+"""Reads the exports of Acme Evals, an imaginary tool, into Oloproof."""
