@@ -18,7 +18,8 @@ Value: TypeAlias = float | Literal["does not apply"] | None
 """None is a try that went unscored."""
 DOES_NOT_APPLY: Value = "does not apply"
 
-_P, _T = ParamSpec("_P"), TypeVar("_T")
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 _RATE_LIMIT_SECONDS = 300
 _OUTAGE_SECONDS = 15
