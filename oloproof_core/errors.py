@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 FAULTS_LISTED = 10
+_LONGEST_QUOTED = 128
 # Alphabets that put spaces between words; in other scripts one "word" can be a whole question.
 LETTERS = r"0-9A-Za-z_\u00c0-\u052f"
 _COULD_BE_A_NAME = re.compile(
@@ -18,6 +19,11 @@ class OloproofError(Exception):
 def quote(text: object, otherwise: str = "(not shown)") -> str:
     """Quote a cell or header for a message, unless it could be a prompt or an answer."""
     return f"'{text}'" if _COULD_BE_A_NAME.fullmatch(str(text)) else otherwise
+
+
+def quote_name(name: str) -> str:
+    """Quote a name that reports show anyway, such as a criterion's, whatever it looks like."""
+    return f"'{printable(name[:_LONGEST_QUOTED])}{'...' * (len(name) > _LONGEST_QUOTED)}'"
 
 
 def quote_value(text: object) -> str:

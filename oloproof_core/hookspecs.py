@@ -30,6 +30,9 @@ def oloproof_recognise(source: Source) -> bool:
 
     Called when the user names no importer; judge by `source.opening` and stay quick. Raise
     `OloproofError` for a near miss: it is shown only if no importer takes the file.
+
+    Reporters, optional: say whether this file is an earlier report of yours, which a new one may
+    replace. Without the hook, any file is replaced but scores, an export, labels or a policy.
     """
     raise NotImplementedError
 

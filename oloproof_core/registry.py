@@ -16,6 +16,7 @@ from stevedore.named import NamedExtensionManager
 
 from oloproof_core import hookspecs
 from oloproof_core.errors import OloproofError, printable, quote, suggest
+from oloproof_core.interface import option
 
 T = TypeVar("T")
 
@@ -37,6 +38,8 @@ class PluginError(OloproofError):
 
 @dataclass(frozen=True)
 class PluginInfo:
+    """An installed plugin, and the error that loading it gave, if any."""
+
     kind: str
     name: str
     package: str
@@ -46,6 +49,8 @@ class PluginInfo:
 
 @dataclass(frozen=True)
 class Plugin:
+    """A loaded plugin. Whatever goes wrong in a call to it is reported with its name."""
+
     kind: str
     entry_point: EntryPoint
     hooks: pluggy.HookRelay
@@ -129,6 +134,7 @@ def names(kind: str) -> list[str]:
 
 
 def load(kind: str, name: str) -> Plugin:
+    """The plugin of this kind and name, imported on first use."""
     claims = list(_entry_points(kind).select(name=name))
     if not claims:
         raise OloproofError(f"no {kind} {quote(name)} is installed. {suggest(name, names(kind))}")
@@ -180,7 +186,9 @@ def claimant(kind: str, likely: str, claims: Callable[[Plugin], bool], unclaimed
                 near_misses.append(str(error))
         if len(takers) > 1:
             rivals = " and ".join(f"'{p.name}' ({p.info.package})" for p in takers)
-            remedy = "Choose with --from." if kind == "importer" else "Uninstall one."
+            remedy = (
+                f"Choose with {option('importer')}." if kind == "importer" else "Uninstall one."
+            )
             raise PluginError(f"the {kind}s {rivals} each claim this file. {remedy}")
         if takers:
             return takers[0]

@@ -46,9 +46,10 @@ def read_only(path):
 
 @linux
 @pytest.mark.parametrize(
-    "line", [*RECORDING, "scores import later.csv", "scores convert later.csv run.csv"]
+    "line", [*RECORDING, "scores import later.csv", "scores convert later.csv out.csv"]
 )
-def test_a_disk_that_fills_during_the_write(line):
+def test_a_disk_that_fills_during_the_write(line, oloproof):
+    assert oloproof("scores", "convert", "run.csv", "out.csv").code == 0
     with nothing_changes():
         assert "disk" in refusal(line.split(), cap("FSIZE", 2000))
 

@@ -1,16 +1,20 @@
 """Writing files so that a crash or a full disk leaves the old one, or the new, and no mixture."""
 
+import glob
 import os
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from oloproof_core.errors import OloproofError, printable
 
 OWN_FOLDER = ".oloproof"
+_ABANDONED_AFTER_SECONDS = 600
 
 
 def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
+    """Replace a file in one step, by way of a draft that a later write clears if this one dies."""
     try:
         if Path(path).exists() and not Path(path).is_file():
             Path(path).write_bytes(data)  # A device or a pipe must not be replaced.
@@ -20,8 +24,26 @@ def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
         raise cannot_write(path, error) from error
 
 
+def _folder_for_drafts(target: Path) -> Path:
+    """Oloproof's own folder, which git ignores, if there is one beside the file."""
+    own = target.parent / OWN_FOLDER
+    # A file can be renamed only within one file system.
+    usable = own.is_dir() and not (own.is_symlink() or own.is_mount()) and os.access(own, os.W_OK)
+    return own if usable else target.parent
+
+
+def _remove_abandoned_drafts(target: Path, folder: Path) -> None:
+    for draft in folder.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.tmp"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                draft.unlink()
+
+
 def _replace(target: Path, data: bytes) -> None:
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    drafts = _folder_for_drafts(target)
+    for folder in {drafts, target.parent}:
+        _remove_abandoned_drafts(target, folder)
+    draft = drafts / f".{target.name}.{os.urandom(4).hex()}.tmp"
     try:
         with draft.open("xb") as file:
             file.write(data)
@@ -44,6 +66,7 @@ def make_ignored_folder(folder: Path) -> None:
 
 
 def cannot_write(path: str | os.PathLike[str], error: OSError) -> OloproofError:
+    """The error to raise when writing this file failed."""
     return OloproofError(
         f"{printable(os.fspath(path))}: cannot write it ({error.strerror}). Check that its "
         "folder exists and is writable, and that the disk has room."

@@ -1,52 +1,60 @@
 """Writes a run as a plain scores file."""
 
 import io
+import json
 import os
 from pathlib import Path
 
 import polars as pl
 
 from oloproof_core._util.files import write_whole
+from oloproof_core.api.outputs import existing
 from oloproof_core.errors import OloproofError
 from oloproof_core.importing.delimited import WORKBOOK_SUFFIXES, shown_as_text
-from oloproof_core.scores.reading import read_run
+from oloproof_core.scores.columns import COLUMNS
 from oloproof_core.scores.run import Run
+from oloproof_core.scores.source import Source
 
-_ONLY_WHEN_USED = ("repeat", "cluster", "better")
+_ONLY_WHEN_USED = ("repeat", "cluster", "better", "rubric")
 
 
 def write_scores(run: Run, path: str | os.PathLike[str]) -> None:
     """Write ids and numbers only: as CSV, or by suffix as JSON Lines, JSON or Parquet.
 
-    It replaces an earlier scores file, and no other kind of file.
+    It replaces an earlier file of its own making, and no other.
     """
     frame = run.to_frame()
-    frame = frame.drop(name for name in _ONLY_WHEN_USED if frame[name].is_null().all())
-    data, importer = io.BytesIO(), "jsonl"
-    match Path(path).suffix.lower():
+    frame = frame.drop(c.name for c in frame if c.name in _ONLY_WHEN_USED and c.is_null().all())
+    data, suffix = io.BytesIO(), Path(path).suffix.lower()
+    match suffix:
         case ".jsonl" | ".ndjson":
             frame.write_ndjson(data)
         case ".json":
             frame.write_json(data)
         case ".parquet":
             frame.write_parquet(data)
-            importer = "parquet"
-        case suffix if suffix in WORKBOOK_SUFFIXES:
+        case _ if suffix in WORKBOOK_SUFFIXES:
             raise OloproofError(f"{path}: Oloproof writes no workbooks. Name a .csv file.")
         case _:
             frame.with_columns(shown_as_text(pl.col(pl.String))).write_csv(data)
-            importer = "csv"
-    _check_replaceable(Path(path), importer)
+    if (old := existing(path)) and not _could_have_written(old, suffix):
+        raise OloproofError(
+            f"{path} exists and is not a scores file as Oloproof writes one, so it was kept. "
+            "Name a new file to write, such as baseline.csv."
+        )
     write_whole(path, data.getvalue())
 
 
-def _check_replaceable(path: Path, importer: str) -> None:
-    """`convert before.json after.json` is an easy slip, and must not cost the second export."""
+def _could_have_written(old: Source, suffix: str) -> bool:
+    """Whether it has the columns that `write_scores` gives, in their order and format."""
     try:
-        if path.is_file() and path.stat().st_size:
-            read_run(path, importer=importer)
-    except OloproofError:
-        raise OloproofError(
-            f"{path} exists and is not a scores file, so it was kept. "
-            "Name a new file to write, such as baseline.csv."
-        ) from None
+        if suffix == ".parquet":
+            columns = pl.scan_parquet(old.path, glob=False).collect_schema().names()
+        elif suffix in (".json", ".jsonl", ".ndjson"):
+            first_row = old.opening.removeprefix("[").lstrip()
+            columns = list(json.JSONDecoder().raw_decode(first_row)[0])
+        else:
+            columns = old.opening.partition("\n")[0].strip().split(",")
+    except (ValueError, TypeError, RecursionError, pl.exceptions.PolarsError):
+        return False
+    return columns == [name for name in COLUMNS if name in columns or name not in _ONLY_WHEN_USED]

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from oloproof_core.errors import OloproofError
+from oloproof_core.interface import option
 from oloproof_core.report.results import ROLES
 from oloproof_core.scores.imported import ImportOptions
-from oloproof_core.scores.reading import Scores, as_source, read_run
+from oloproof_core.scores.reading import Scores, as_source, named, read
 from oloproof_core.scores.run import Run
-from oloproof_core.scores.source import Source
+from oloproof_core.scores.source import STANDARD_INPUT, Source
+from oloproof_core.scores.unused_options import check_options_apply
 
 
 def read_runs(
@@ -25,32 +28,40 @@ def read_runs(
     if baseline is None:
         # Gating the candidate by itself would pass over every rule that compares.
         raise OloproofError("the baseline is None. To describe one run, give it first and alone.")
+    if all(isinstance(given, str) and given == STANDARD_INPUT for given in (baseline, candidate)):
+        raise OloproofError("standard input is given twice. Give one of the runs as a file.")
     inputs = [as_source(scores) or scores for scores in (baseline, candidate) if scores is not None]
     if len(select) == 2 and len(inputs) == 1:
         inputs *= 2
-    for option, given in (("--name", names), ("--select", select)):
+    for keyword, given in (("names", names), ("select", select)):
         if isinstance(given, str) or len(given) > len(inputs):
-            raise OloproofError(f"give {option} at most once for each run, baseline first.")
+            raise OloproofError(
+                f"give {option(keyword)} at most once for each run, baseline first."
+            )
+    options = options or ImportOptions()
+    if select and options.select is not None:
+        raise OloproofError(f"give {option('select')} once: by itself or in the options.")
     twice = _given_twice(inputs)
     if twice and len(set(select)) < 2:
         raise twice.error(
             "the same file is given twice. Give the baseline's and the candidate's, or pick two "
-            "runs from it with --select."
+            f"runs from it with {option('select')}."
         )
-    options = options or ImportOptions()
-    runs = [
-        read_run(
+    readings = [
+        read(
             scores,
-            importer=importer,
-            options=replace(options, select=select[index % len(select)]) if select else options,
-            name=names[index] if index < len(names) else None,
-            tool=tool,
-            default_name=ROLES[len(inputs)][index],
+            importer,
+            replace(options, select=select[index % len(select)]) if select else options,
+            name or role,
         )
-        for index, scores in enumerate(inputs)
+        for index, (scores, role, name) in enumerate(zip_longest(inputs, ROLES[len(inputs)], names))
     ]
+    runs = [named(reading.run, name, tool) for reading, name in zip_longest(readings, names)]
     if twice and runs[0].selected == runs[1].selected:
-        raise twice.error("both --select values pick the same run. Pick two, or give two files.")
+        raise twice.error(
+            f"both values of {option('select')} pick the same run. Pick two, or give two files."
+        )
+    check_options_apply(readings, importer)
     return runs
 
 

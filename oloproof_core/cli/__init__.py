@@ -13,6 +13,7 @@ import click
 
 from oloproof_core import registry
 from oloproof_core._util.progress import PROGRESS
+from oloproof_core.cli.repeats import refuse_repeated_options
 from oloproof_core.cli.terminal import Terminal
 from oloproof_core.errors import OloproofError, printable
 from oloproof_core.interface import speaking
@@ -32,6 +33,14 @@ class _Commands(click.Group):
             if ctx.invoked_subcommand is None and ctx.meta.get("listing"):
                 return click.Command(cmd_name, help="Failed to load: see `oloproof plugins list`.")
             raise
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if name and command:
+            refuse_repeated_options(command, name, arguments, ctx)
+        return name, command, arguments
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         ctx.meta["listing"] = True

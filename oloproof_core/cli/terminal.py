@@ -30,10 +30,11 @@ class Terminal(CommandLine):
             flags += " " + self.option("store", "STORE_URL" if "://" in store else store)
         if (judges := given.get("judges", JUDGES_FILE)) != JUDGES_FILE:
             flags += " " + self.option("judges", judges)
-        lines, policy = [], with_policy and given.get("policy")
+        # `evaluators validate` takes one policy, so of several it is given the first.
+        lines, policy = [], given.get("policy") or next(iter(given.get("policies", ())), None)
         for step in steps:
             lines += [line + flags for line in super().steps([step])]
-            if step.action == "validate" and isinstance(policy, str):
+            if step.action == "validate" and with_policy and isinstance(policy, str):
                 lines[-1] += " " + self.option("policy", policy)
         return lines
 

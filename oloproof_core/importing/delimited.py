@@ -194,7 +194,8 @@ def _is_data(cells: list[str], frame: pl.DataFrame, header: Header) -> bool:
     verdict, criterion = row.get("passed", "").lower(), row.get("criterion")
     return bool(row.get("case_id")) and bool(
         (verdict in VERDICTS and verdict not in BLANKS)
-        or re.fullmatch(r"-?[\d.,]+(e-?\d+)?", row.get("score", ""), re.I)
+        or re.fullmatch(r"[01][.,]0+", verdict)
+        or re.fullmatch(r"-?[\d.,]+(e-?\d+| ?%)?", row.get("score", ""), re.I)
         or (criterion and criterion in frame[:, header.names.index("criterion")])
     )
 

@@ -10,6 +10,7 @@ from oloproof_core._util.arrays import Indices, run_starts
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, refusal
 from oloproof_core.pairing.instruments import check_overlap, check_same_judges, merged, mismatch
 from oloproof_core.pairing.rubrics import check_same_rubrics
+from oloproof_core.pairing.versions import versions_spelt_alike
 from oloproof_core.policy.metrics import check_metrics_exist, under_policy
 from oloproof_core.policy.patterns import matched
 from oloproof_core.policy.settings import Policy
@@ -32,7 +33,7 @@ class Pairing:
     """One run, or a baseline and a candidate, with cases numbered alike in both."""
 
     def __init__(self, runs: Sequence[Run], policy: Policy) -> None:
-        self.runs = runs
+        self.runs = runs = versions_spelt_alike(runs)
         self.case_ids, self._positions = _align(runs)
         shared = [name for name in runs[0].criteria if name in runs[-1].criteria]
         self.not_compared = sorted(runs[0].criteria.keys() ^ runs[-1].criteria.keys())

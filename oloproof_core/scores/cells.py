@@ -13,11 +13,12 @@ from oloproof_core.scores.hashes import HASHED, hashed_id
 
 BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
 VERDICTS = {
-    **dict.fromkeys(("true", "pass", "passed", "yes", "1", "1.0", "1,0"), 1.0),
-    **dict.fromkeys(("false", "fail", "failed", "no", "0", "0.0", "0,0"), 0.0),
+    **dict.fromkeys(("true", "t", "pass", "passed", "yes", "y", "1"), 1.0),
+    **dict.fromkeys(("false", "f", "fail", "failed", "no", "n", "0"), 0.0),
     **dict.fromkeys(BLANKS, np.nan),
 }
 _ID_COLUMNS = ("case_id", "cluster")
+_WHOLE_FLOAT = r"^(-?\d+)\.0$"
 _LIKE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -74,7 +75,10 @@ class Cells:
 
     def names(self, column: str, *, blanks: bool = False, required: bool = False) -> Names:
         """Trimmed text in NFC. With `blanks`, spellings such as `NA` count as empty."""
-        names = self._coded(column, blanks)
+        return self.checked(column, self.coded(column, blanks), required=required)
+
+    def checked(self, column: str, names: Names, *, required: bool = False) -> Names:
+        """The same names, after noting each that is too long, damaged or missing."""
         for test, why in (
             (
                 names.values.str.len_chars() > MAX_NAME_LENGTH,
@@ -89,13 +93,13 @@ class Cells:
 
     def hashes(self, column: str) -> Names:
         """A column that may hold content: each cell that is not yet a hash becomes one."""
-        names = self._coded(column, blanks=True)
+        names = self.coded(column, blanks=True)
         return names.hashed(~names.values.str.contains(f"^({HASHED})?$"))
 
     def verdicts(self, column: str) -> Floats:
         """1 for a pass, 0 for a fail and NaN for a blank."""
-        words = self._coded(column, blanks=False)
-        lowered = words.values.str.to_lowercase()
+        words = self.coded(column, blanks=False)
+        lowered = words.values.str.to_lowercase().str.replace(r"^([01])[.,]0+$", "$1")
         verdicts = lowered.replace_strict(VERDICTS, default=-1.0).to_numpy()[words.codes]
         self.refuse(
             verdicts == -1,
@@ -105,8 +109,8 @@ class Cells:
         )
         return verdicts
 
-    def numbers(self, column: str, ceiling: Floats | float = 0.0) -> Floats:
-        """Finite numbers, NaN for a blank. Under `ceiling`, 1,234 might mean 1234."""
+    def numbers(self, column: str, ceiling: Floats | float = 1.0) -> Floats:
+        """Finite numbers, NaN for a blank. `ceiling` says what 1,234 and 50% might mean."""
         if column not in self.frame:
             return np.full(self.frame.height, np.nan)
         cells = self.frame[column]
@@ -123,6 +127,8 @@ class Cells:
     def _typed_numbers(self, column: str, cells: pl.Series, ceiling: Floats | float) -> pl.Series:
         plain = cells.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
         parsed = plain.cast(pl.Float64, strict=False)
+        if (percent := plain.str.ends_with("%").fill_null(False)).any():
+            parsed = self._percentages(column, plain, ceiling).zip_with(percent, parsed)
         unread = parsed.is_null() & ~cells.str.to_lowercase().is_in(BLANKS)
         self.refuse(
             unread.fill_null(False).to_numpy(),
@@ -141,19 +147,50 @@ class Cells:
         )
         return parsed
 
-    def _coded(self, column: str, blanks: bool) -> Names:
+    def _percentages(self, column: str, cells: pl.Series, ceiling: Floats | float) -> pl.Series:
+        """50% is 0.5 on a scale up to 1, and 50 on one up to 100."""
+        top = np.broadcast_to(ceiling, len(cells))
+        self.refuse(
+            cells.str.ends_with("%").fill_null(False).to_numpy()
+            & (abs(top - 1) > 0)
+            & (top != 100),
+            f"{column} is a percentage, which is ambiguous on this scale. Write the number itself.",
+        )
+        digits = cells.str.strip_suffix("%").str.strip_chars()
+        # Parsing the exponent gives exactly the number that 0.823 would; dividing does not.
+        share = (digits + "e-2").cast(pl.Float64, strict=False)
+        return digits.cast(pl.Float64, strict=False).zip_with(pl.Series(top == 100), share)
+
+    def coded(self, column: str, blanks: bool) -> Names:
+        """As `names`, but not yet checked."""
         if column not in self.frame:
             return Names(np.zeros(self.frame.height, np.int32), pl.Series([""]))
         cells = self.frame[column]
-        cells = (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
-        cells = cells.fill_null("")
+        if cells.dtype.is_float():
+            cells = cells.fill_nan(None).cast(pl.String)
+            cells = cells if column == "case_id" else cells.str.strip_suffix(".0")
+        cells = cells.cast(pl.String).fill_null("")
         if column in _ID_COLUMNS:
-            return _cleaned(cells, blanks)
+            return _cleaned(_whole_numbers(column, cells), blanks)
         # Other columns repeat a few values, so only those need cleaning and sorting.
         categories = pl.Categories.random()
         raw = cells.cast(pl.Categorical(categories))
-        names = _cleaned(categories.to_series(), blanks)
+        names = _cleaned(_whole_numbers(column, categories.to_series()), blanks)
         return Names(names.codes[raw.to_physical().to_numpy()], names.values)
+
+
+def _whole_numbers(column: str, cells: pl.Series) -> pl.Series:
+    """pandas saves `2` as `2.0` when a column has a blank. Undo that.
+
+    A judge's version stays as typed, since validations name it. Pairing sees past its spelling.
+    """
+    if column not in (*_ID_COLUMNS, "repeat") or not cells.str.contains(r"\.0\s*$").any():
+        return cells
+    texts = cells.str.strip_chars()
+    # Ids such as 1.0 and 1.1 number sections, and stay as they are.
+    if column == "case_id" and not (texts.str.contains(_WHOLE_FLOAT) | (texts == "")).all():
+        return cells
+    return texts.str.replace(_WHOLE_FLOAT, "$1")
 
 
 def _cleaned(cells: pl.Series, blanks: bool) -> Names:

@@ -7,25 +7,33 @@ import numpy as np
 import polars as pl
 
 from oloproof_core._util.arrays import Floats, Indices, Mask, run_starts
-from oloproof_core.errors import quote, quote_value
+from oloproof_core.errors import quote_name, quote_value
+from oloproof_core.interface import option
 from oloproof_core.scores.cells import Cells, Names
 from oloproof_core.scores.encoding import identify, spans_of
+from oloproof_core.scores.free_text import names_without_content, reads_as_sentence
+from oloproof_core.scores.imported import FreeText, ImportOptions
 from oloproof_core.scores.run import Better, Criterion, Judge, Rows, Run
+from oloproof_core.scores.scales import read_scales, within_rounding
 
 MAX_SCALE = 1e100
 """Squares of larger numbers, summed, could overflow; those of their inverses could vanish."""
 
 
-def checked_run(cells: Cells, name: str, deterministic: Collection[str]) -> Run:
-    case = cells.names("case_id", required=True)
+def checked_run(
+    cells: Cells, name: str, deterministic: Collection[str], options: ImportOptions
+) -> Run:
+    """The run that these cells hold, or an error that lists their faults by row."""
+    case = names_without_content(cells, "case_id", options.free_text, required=True)
     criterion = cells.names("criterion", required=True)
-    repeat = cells.names("repeat", blanks=True)
-    cluster = cells.names("cluster")
-    low, high = cells.numbers("score_min"), cells.numbers("score_max")
-    score, passed = cells.numbers("score", ceiling=high), cells.verdicts("passed")
+    repeat = names_without_content(cells, "repeat", options.free_text)
+    cluster = names_without_content(cells, "cluster", "hash")
+    passed = cells.verdicts("passed")
+    low, high = read_scales(cells, criterion, passed, options.scales)
+    score = within_rounding(cells.numbers("score", ceiling=high), low, high)
     _check_scores(cells, score, passed, low, high)
     value = np.where(np.isnan(score), passed, score)
-    judge, judges = _judges(cells, scored=~np.isnan(value))
+    judge, judges = _judges(cells, ~np.isnan(value), options.free_text)
     lower_is_better, better_stated = _directions(cells)
     cells.raise_faults()
 
@@ -85,7 +93,8 @@ def _check_scores(cells: Cells, score: Floats, passed: Floats, low: Floats, high
     )
     cells.refuse(
         has_score & (np.isnan(low) | np.isnan(high)),
-        "a score needs its scale. Fill in score_min and score_max.",
+        "a score needs its scale. Fill in score_min and score_max, or give "
+        f"{option('scales', 'CRITERION', 'LOW', 'HIGH')}.",
     )
     cells.refuse(has_score & (low >= high), "score_min must be below score_max.")
     cells.refuse(
@@ -120,9 +129,11 @@ def _directions(cells: Cells) -> tuple[Mask, Mask]:
     return better.where(words == "lower"), ~better.blank
 
 
-def _judges(cells: Cells, scored: Mask) -> tuple[Indices, tuple[Judge, ...]]:
+def _judges(
+    cells: Cells, scored: Mask, free_text: FreeText | None
+) -> tuple[Indices, tuple[Judge, ...]]:
     """Each row's index into the distinct judges, which are read from scored rows only."""
-    name, version = cells.names("judge", blanks=True), cells.names("judge_version", blanks=True)
+    name, version = (names_without_content(cells, c, free_text) for c in ("judge", "judge_version"))
     versions = len(version.values)
     pairs = name.codes.astype(np.int64) * versions + version.codes
     distinct = _distinct(pairs[scored])
@@ -145,6 +156,11 @@ def _judges_by_criterion(
     return list(map(tuple, found))
 
 
+def _shown(name: str) -> str:
+    """A sentence may be content that strayed into the column."""
+    return "(not shown)" if reads_as_sentence(pl.Series([name])).item() else quote_name(name)
+
+
 def _distinct(codes: Indices) -> Indices:
     return pl.Series(codes).unique().sort().to_numpy()
 
@@ -165,7 +181,7 @@ class _Agreement:
         self.cells.refuse(
             rows[np.any([values[rows] != values[first][groups] for values in columns], axis=0)],
             lambda row: (
-                f"{quote(self.groups[row], 'this')} {differs} in "
+                f"{_shown(self.groups[row])} {differs} in "
                 f"{self.cells.place(int(first[self.groups.codes[row]]))}. Make the rows agree."
             ),
         )
@@ -179,7 +195,7 @@ def _check_letter_case(cells: Cells, criterion: Names) -> None:
         cells.refuse(
             first_rows[twins],
             lambda row: (
-                f"the criterion {quote(criterion[row])} differs from another only in "
+                f"the criterion {_shown(criterion[row])} differs from another only in "
                 "letter case, which is ambiguous. Spell them alike, or rename one."
             ),
         )
@@ -195,8 +211,9 @@ def _canonical_order(cells: Cells, criterion: Names, case: Names, repeat: Names)
     cells.refuse(
         seconds,
         lambda row: (
-            f"a second row for case {quote(case[row])} and criterion "
-            f"{quote(criterion[row])}; the first is {cells.place(int(firsts[seconds == row][0]))}. "
+            f"a second row for case {_shown(case[row])} and criterion "
+            f"{_shown(criterion[row])}; "
+            f"the first is {cells.place(int(firsts[seconds == row][0]))}. "
             "Remove the duplicate, or number several tries at one case in a `repeat` column."
         ),
     )

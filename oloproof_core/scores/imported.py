@@ -1,23 +1,56 @@
 """What an importer is given and returns."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 import polars as pl
+
+from oloproof_core.errors import OloproofError, quote_name
+from oloproof_core.interface import option
+
+FreeText = Literal["hash", "keep"]
 
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """The user's choices for a tool's export. A scores file states all of this itself."""
+    """The user's choices on how to read a file. One that no input can use is refused."""
 
     case_id: str | None = None
-    """`--case-id`: the field that identifies a case."""
+    """The export's field that identifies a case."""
     scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """`--scale`: criteria whose scale is not 0 to 1."""
+    """The lowest and highest score of criteria for which the file does not state them."""
     judge: str | None = None
-    """`--judge`: the judge, where the export names none."""
+    """The judge, where the export names none."""
     select: str | None = None
-    """`--select`: which run to read from a file that holds several."""
+    """Which run to read from a file that holds several."""
+    free_text: FreeText | None = None
+    """What to do with an id or judge version that reads as a sentence. The core applies it."""
+
+    def __post_init__(self) -> None:
+        if self.free_text not in (None, *get_args(FreeText)):
+            raise OloproofError(f"{option('free_text')} takes hash or keep.")
+        for name in ("case_id", "judge", "select"):
+            if getattr(self, name) == "":
+                raise OloproofError(f"{option(name)} is empty. Is a variable unset?")
+        for name, (low, high) in self.scales.items():
+            if not -math.inf < low < high < math.inf:
+                raise OloproofError(
+                    f"{option('scales')} needs two finite numbers for {quote_name(name)}, "
+                    "LOW below HIGH."
+                )
+
+
+def scales_from(given: Iterable[tuple[str, float, float]]) -> dict[str, tuple[float, float]]:
+    """`ImportOptions.scales` from a list of criterion, low and high, in which names may repeat."""
+    scales: dict[str, tuple[float, float]] = {}
+    for name, low, high in given:
+        if scales.setdefault(name, (low, high)) != (low, high):
+            raise OloproofError(
+                f"{option('scales')} gives {quote_name(name)} two scales. Keep one."
+            )
+    return scales
 
 
 def _numbered(index: int) -> str:
@@ -26,6 +59,8 @@ def _numbered(index: int) -> str:
 
 @dataclass(frozen=True)
 class Imported:
+    """What an importer returns: the rows, and what it knows about them."""
+
     rows: Iterable[Mapping[str, object]] | pl.DataFrame
     """In the columns of a scores file. For `rubric`, give `hashed_id` of the rubric's text."""
     place: Callable[[int], str] = _numbered

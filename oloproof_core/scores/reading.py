@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any, Protocol, TypeAlias
 
@@ -10,13 +11,16 @@ import numpy as np
 
 from oloproof_core import registry
 from oloproof_core._util.limits import MAX_NAME_LENGTH
-from oloproof_core.errors import OloproofError, quote
+from oloproof_core.errors import OloproofError, printable, quote
+from oloproof_core.interface import option
 from oloproof_core.scores.cells import Cells
 from oloproof_core.scores.checks import checked_run
 from oloproof_core.scores.frames import as_frame
+from oloproof_core.scores.free_text import names_without_content
 from oloproof_core.scores.imported import Imported, ImportOptions
 from oloproof_core.scores.run import Run
 from oloproof_core.scores.source import File, Source
+from oloproof_core.scores.unused_options import Reading, check_options_apply
 
 
 class DataFrame(Protocol):
@@ -39,25 +43,45 @@ def read_run(
     default_name: str = "run",
 ) -> Run:
     """Read and check a scores file, a tool's export, a data frame or row dicts."""
+    reading = read(scores, importer, options or ImportOptions(), name or default_name)
+    check_options_apply([reading], importer)
+    return named(reading.run, name, tool)
+
+
+def read(scores: Scores, importer: str | None, options: ImportOptions, title: str) -> Reading:
+    """One input, of perhaps several that share options. `title` names one that is not a file."""
     if isinstance(scores, Run):
-        run = scores
-    elif source := as_source(scores):
-        cells, imported = _import(source, importer, options)
-        source.progress("Checking")
-        path = PurePath(source.name)
-        stem = (path.name if source.path.is_dir() else path.stem) or default_name
-        run = checked_run(cells, imported.name or stem, imported.deterministic)
-        notes = tuple(f"{source.name}: {note}" for note in imported.notes)
-        run = replace(run, tool=imported.tool, selected=imported.name, notes=notes)
-        left_out = {key: f"{source.name}: {note}" for key, note in imported.left_out.items()}
-        run = replace(run, left_out=left_out, totals=imported.totals, id_fields=imported.id_fields)
-    else:
-        title, place = name or default_name, Imported(()).place
-        run = checked_run(Cells(as_frame(scores, title, place), title, place), title, ())
+        return Reading(scores, options)
+    if source := as_source(scores):
+        read_file = partial(_read_file, source, importer, title)
+        return Reading(read_file(options), options, read_file)
+    place = Imported(()).place
+    cells = Cells(as_frame(scores, printable(title), place), printable(title), place)
+    return Reading(checked_run(cells, title, (), options), options)
+
+
+def named(run: Run, name: str | None, tool: str | None) -> Run:
+    """The run under the name and tool that the user gave, if any."""
     return replace(
         run,
         name=checked_name(name or run.name, "a run's name"),
         tool=checked_name(tool, "a tool's name") if (tool := tool or run.tool) else None,
+    )
+
+
+def _read_file(source: Source, importer: str | None, title: str, options: ImportOptions) -> Run:
+    cells, imported = _import(source, importer, options)
+    source.progress("Checking")
+    path = PurePath(source.name)
+    stem = (path.name if source.path.is_dir() else path.stem) or title
+    return replace(
+        checked_run(cells, imported.name or stem, imported.deterministic, options),
+        tool=imported.tool,
+        selected=imported.name,
+        notes=tuple(f"{source.name}: {note}" for note in imported.notes),
+        left_out={key: f"{source.name}: {note}" for key, note in imported.left_out.items()},
+        totals=imported.totals,
+        id_fields=imported.id_fields,
     )
 
 
@@ -70,8 +94,12 @@ def locate(
 ) -> dict[str, list[str]]:
     """Where each case stands in a file, so that a hashed id can be traced to its case."""
     source = Source.of(export)
+    options = options or ImportOptions()
+    if options != ImportOptions():
+        read_run(source, importer=importer, options=options)  # Refuses an option without effect.
     cells, _ = _import(source, importer, options)
-    cases, places = cells.names("case_id"), {}
+    cases = names_without_content(cells, "case_id", options.free_text or "hash", required=True)
+    places = {}
     for case_id in case_ids:
         rows = np.flatnonzero(cases.where(cases.values == case_id)).tolist()
         if not rows:
@@ -81,10 +109,12 @@ def locate(
 
 
 def as_source(scores: object) -> Source | None:
+    """The input as a source, if it is a file."""
     return Source.of(scores) if isinstance(scores, str | os.PathLike | Source) else None
 
 
 def checked_name(name: str, what: str) -> str:
+    """A name that the user gave, trimmed, or an error if it is empty or too long."""
     name = name.strip().encode(errors="replace").decode()
     if not 0 < len(name) <= MAX_NAME_LENGTH or "\0" in name:
         raise OloproofError(
@@ -93,14 +123,10 @@ def checked_name(name: str, what: str) -> str:
     return name
 
 
-def _import(
-    source: Source, importer: str | None, options: ImportOptions | None
-) -> tuple[Cells, Imported]:
-    plugin = registry.load("importer", importer) if importer else _recognise(source)
+def _import(source: Source, importer: str | None, options: ImportOptions) -> tuple[Cells, Imported]:
+    plugin = registry.load("importer", importer) if importer is not None else importer_for(source)
     source.progress("Reading")
-    imported = plugin.call(
-        "oloproof_import", Imported, source=source, options=options or ImportOptions()
-    )
+    imported = plugin.call("oloproof_import", Imported, source=source, options=options)
     # The rows may be a generator, so the importer's code can still be running here.
     with plugin.blamed():
         plugin.expect(imported.name or "", str)
@@ -116,11 +142,12 @@ def _import(
     return Cells(frame, source.name, place), replace(imported, notes=notes, deterministic=by_code)
 
 
-def _recognise(source: Source) -> registry.Plugin:
+def importer_for(source: Source) -> registry.Plugin:
+    """The importer that recognises this file."""
     unknown = (
         "unknown format. It is neither a scores file (with columns case_id, criterion, and score "
-        "or passed) nor an export that an installed importer recognises. Name one with --from: "
-        f"{', '.join(registry.names('importer'))}."
+        "or passed) nor an export that an installed importer recognises. Name one with "
+        f"{option('importer')}: {', '.join(registry.names('importer'))}."
     )
     if source.path.is_dir():
         unknown = "it is a folder of unknown format. Name a scores file or an export in it."

@@ -14,6 +14,8 @@ Better = Literal["higher", "lower"]
 
 
 class Judge(NamedTuple):
+    """The model that scored a row, and the version of its prompt. Either may be empty."""
+
     name: str
     version: str
 
@@ -23,6 +25,8 @@ class Judge(NamedTuple):
 
 @dataclass(frozen=True)
 class Criterion:
+    """One metric of a run: its kind, scale, direction and judges."""
+
     name: str
     kind: Kind
     low: float
@@ -55,6 +59,8 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """One system version's checked scores. `read_run` and `RunStore.get` make one."""
+
     id: str
     name: str
     criteria: Mapping[str, Criterion] = field(repr=False)
@@ -78,7 +84,7 @@ class Run:
     left_out: Mapping[str, str] = field(default_factory=dict, repr=False)
     totals: Mapping[str, bool] = field(default_factory=dict, repr=False)
     id_fields: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)
-    """These three are as in `Imported`. A store does not keep them."""
+    """These three are as in `Imported`. A store keeps only `left_out`."""
 
     def rows_of(self, criterion: str) -> Rows:
         span = slice(self.spans[criterion].start, self.spans[criterion].stop)

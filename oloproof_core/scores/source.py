@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from oloproof_core._util.limits import MAX_FILE_BYTES, MAX_ROWS, TOO_LARGE, TOO_
 from oloproof_core._util.progress import PROGRESS
 from oloproof_core.errors import OloproofError, printable
 
+STANDARD_INPUT = "-"
 HEAD_BYTES = 64 * 1024
 LONG_WORK_BYTES = 8 * 1024**2
 _CHUNK_BYTES = 1024**2
@@ -36,6 +38,7 @@ class Source:
     """A file or folder. `name` is what messages call it, where that is not its path.
 
     With `content`, such as an upload, the path only lends its file name, and no disk is read.
+    The path `-` is standard input.
     """
 
     _DRAINED_PAST = MAX_FILE_BYTES
@@ -43,6 +46,10 @@ class Source:
     def __init__(
         self, path: str | os.PathLike[str], name: str | None = None, *, content: bytes | None = None
     ) -> None:
+        if path == STANDARD_INPUT and content is None:
+            if sys.stdin is None or sys.stdin.isatty():
+                raise OloproofError("'-' reads standard input, and nothing is piped to it.")
+            path, content = "stdin", self._drain(sys.stdin.buffer)
         # Nothing can exist under the null device, so no importer finds a real file or neighbour.
         self.path = Path(path) if content is None else Path(os.devnull, Path(path).name)
         self.name = printable(name or os.fspath(path))
@@ -50,7 +57,9 @@ class Source:
             raise OloproofError("a file name is empty. Is a variable unset?")
         try:
             if content is None and not (self.path.is_file() or self.path.is_dir()):
-                content = self._drain()  # A pipe can be read only once, and recognising it reads.
+                # A pipe can be read only once, and recognising it reads.
+                with self.path.open("rb") as pipe:
+                    content = self._drain(pipe)
             self.size = self.path.stat().st_size if content is None else len(content)
         except OSError as error:
             raise self._unreadable(error) from error
@@ -60,6 +69,7 @@ class Source:
 
     @classmethod
     def of(cls, file: "File") -> "Source":
+        """The source itself, or the one at this path."""
         return file if isinstance(file, Source) else cls(file)
 
     def error(self, message: str, place: str | None = None) -> OloproofError:
@@ -72,6 +82,7 @@ class Source:
             PROGRESS.info("%s %s (%d MB)...", doing, self.name, self.size // 10**6)
 
     def open(self) -> BinaryIO:
+        """The bytes, from the start."""
         try:
             return self.path.open("rb") if self._content is None else io.BytesIO(self._content)
         except OSError as error:
@@ -102,6 +113,7 @@ class Source:
                 carried = chunk[len(chunk) - len(row_end) + 1 :]
 
     def text(self) -> str:
+        """The whole text, in whichever supported encoding it has."""
         with self.open() as file:
             # An empty sample leaves the choice to what decodes, not to how the ids look.
             match = from_bytes(
@@ -120,6 +132,7 @@ class Source:
         return str(match)
 
     def json(self, *, unique_keys: bool = False) -> Any:
+        """The parsed document. With `unique_keys`, a key that occurs twice is refused."""
         return self._parse(self.text(), None, unique_keys)
 
     def json_lines(self, *, unique_keys: bool = False) -> Iterator[tuple[int, Any]]:
@@ -149,11 +162,10 @@ class Source:
             problem = "a number has more digits than the parser's limit."
         raise self.error(problem, f"line {line}" if line else None)
 
-    def _drain(self) -> bytes:
+    def _drain(self, file: BinaryIO) -> bytes:
         data = io.BytesIO()
-        with self.path.open("rb") as file:
-            while data.tell() <= self._DRAINED_PAST and (chunk := file.read(_CHUNK_BYTES)):
-                data.write(chunk)
+        while data.tell() <= self._DRAINED_PAST and (chunk := file.read(_CHUNK_BYTES)):
+            data.write(chunk)
         return data.getvalue()
 
     def _unreadable(self, error: OSError) -> OloproofError:

@@ -20,6 +20,8 @@ from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.store.backend import Backend, Entry, damaged
 
 _ANNEX = "annex_"
+_UNLISTED = ("notes", "left_out", "annex")
+"""Stored with an import, but no part of a listing's JSON."""
 
 
 class RunInfo(Model):
@@ -37,6 +39,7 @@ class RunInfo(Model):
     criteria: list[Criterion]
     notes: list[str] | None = Field(None, exclude=True)
     """None in an entry from before notes were kept."""
+    left_out: dict[str, str] = Field(default_factory=dict, exclude=True)
     annex: str | None = Field(None, exclude=True)
 
     @property
@@ -57,6 +60,7 @@ def describe(run: Run, now: datetime) -> tuple[RunInfo, bytes | None]:
         cases=len(run.case_ids),
         criteria=list(run.criteria.values()),
         notes=list(run.notes),
+        left_out=dict(run.left_out),
         annex=_ANNEX + annex.digest if annex else None,
     )
     return info, annex.data if annex else None
@@ -65,7 +69,7 @@ def describe(run: Run, now: datetime) -> tuple[RunInfo, bytes | None]:
 def records_of(run: Run, now: datetime) -> list[tuple[Entry, bytes]]:
     """What a store keeps for one import. Saving the same import again adds nothing."""
     info, annex = describe(run, now)
-    details = info.model_dump(mode="json") | {"notes": info.notes, "annex": info.annex}
+    details = info.model_dump(mode="json") | {key: getattr(info, key) for key in _UNLISTED}
     key = _digest(json.dumps([info.reference, info.name, info.tool]))[:16]
     records = [(Entry(run.id, key, json.dumps(details)), encode(run))]
     if info.annex and annex:
@@ -99,6 +103,7 @@ def restore(info: RunInfo, backend: Backend) -> Run:
         tool=info.tool,
         criteria={n: replace(c, deterministic=n in by_code) for n, c in run.criteria.items()},
         notes=tuple(info.notes or ()),
+        left_out=info.left_out,
     )
 
 

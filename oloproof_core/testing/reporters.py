@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from oloproof_core.api.compare import compare
 from oloproof_core.report.results import Report
+from oloproof_core.scores.imported import ImportOptions
 from oloproof_core.testing.verdicts import checking, require
 
 _NAME = "x\"'&<injected>[a](//injected)\x1b[5m\x08\ninjected"
@@ -42,7 +43,14 @@ def _reports() -> list[Report]:
         {"id": f"{_NAME}_floor", "metric": f"{_NAME}_passed", "min": 0.5},
     ]
     return [
-        compare(*runs, policy=policy, names=[_NAME] * len(runs), tool=_NAME, judges=None)
+        compare(
+            *runs,
+            policy=policy,
+            names=[_NAME] * len(runs),
+            tool=_NAME,
+            judges=None,
+            options=ImportOptions(free_text="keep"),
+        )
         for runs in ([before, after], [after])
         for policy in ({"rules": rules}, None)
     ]

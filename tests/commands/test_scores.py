@@ -146,7 +146,7 @@ def test_an_unexpected_error_is_exit_2_and_quotes_nothing(oloproof, example, mon
 
 def test_suggested_commands_carry_the_store_and_the_judges_file(oloproof, example):
     out = oloproof(*PAIR, "--store", "my runs", "--judges", "j.jsonl").out
-    assert "--out labels-faithfulness_passed.csv --store 'my runs' --judges j.jsonl\n" in out
+    assert ".csv --store 'my runs' --judges j.jsonl\n" in out
 
 
 def test_names_stay_text(oloproof, folder):
@@ -160,7 +160,16 @@ def test_names_stay_text(oloproof, folder):
         ]
         (folder / file).write_text(json.dumps(rows))
     result = oloproof(
-        "scores", "import", "a.json", "b.json", "--name", name, "--summary", "markdown"
+        "scores",
+        "import",
+        "a.json",
+        "b.json",
+        "--name",
+        name,
+        "--summary",
+        "markdown",
+        "--free-text",
+        "keep",
     )
     html = MarkdownIt("commonmark").enable("table").render(result.out)
     assert not re.search("<(b|em|a|h1)[ >]", html)

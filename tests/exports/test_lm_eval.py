@@ -60,7 +60,7 @@ def test_only_scalars_that_are_averaged_are_imported(samples, tmp_path):
     config = {"metric_list": [{"metric": "mid", "aggregation": "median"}]}
     save(tmp_path, {"configs": {"my_task": config}}, f"results_{TIME}.json")
     metrics = {"bleu": [CONTENT, CONTENT], "f1": [1, 0], "perplexity": -2.5, "mid": 0.5, "acc": 1}
-    run = read(samples(sample("a", **metrics)), scales={"perplexity": (-9, 0)})
+    run = read(samples(sample("a", **metrics)))
     assert set(run.criteria) == {"acc"}
     assert sum("Left out" in note for note in run.notes) == 4
 

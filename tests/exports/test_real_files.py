@@ -49,7 +49,9 @@ def test_values(name, select, criteria):
     run = read(
         name,
         select=select,
-        scales={"rubric_helpfulness": (1, 5)},
+        scales={"rubric_helpfulness": (1, 5)}
+        if any(m.startswith("rubric") and "help" in m for m in criteria)
+        else {},
         case_id="id" if "noids" in name else None,
     )
     ids = expected_ids(name, run)

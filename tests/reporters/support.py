@@ -2,7 +2,7 @@ from html.parser import HTMLParser
 
 import polars as pl
 
-from oloproof_core import compare
+from oloproof_core import ImportOptions, compare
 
 MARKUP = "<script>x</script>\"'><img src=x>&amp;{{7*7}}]]>"
 
@@ -42,4 +42,5 @@ def moved(up=0, down=0, same=100, missing=0, **names):
 def reported(runs, *rules, names=(), **settings):
     rules = [{"id": f"rule-{n}", "metric": "ok"} | rule for n, rule in enumerate(rules)]
     policy = {"require_validated_evaluators": False, "rules": rules, **settings}
-    return compare(*runs, policy=policy if rules else None, judges=None, names=names)
+    keep = ImportOptions(free_text="keep")
+    return compare(*runs, policy=policy if rules else None, judges=None, names=names, options=keep)

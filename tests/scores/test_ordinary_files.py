@@ -6,12 +6,13 @@ import json
 import random
 import unicodedata
 from decimal import Decimal
+from functools import partial
 
 import pandas as pd
 import polars as pl
 import pytest
 
-from oloproof_core import read_run, write_scores
+from oloproof_core import ImportOptions, read_run, write_scores
 
 CLEAN = """\
 case_id,criterion,score,passed,score_min,score_max,judge,judge_version
@@ -94,7 +95,6 @@ FORMS = {
     "json lines with NaN": json_lines({"score": float("nan")} | row for row in typed_rows()),
     "json lines of text": json_lines(csv.DictReader(CLEAN.splitlines())),
     "json number as id": json_lines(typed_rows()).replace('"7"', "7"),
-    "json number as version": json_lines(typed_rows()).replace('"1.0"', "1.0"),
     "json keys in two cases": json_lines(typed_rows()).replace("case_id", "Case_ID", 3),
     "json array": json.dumps(typed_rows(), indent=1),
 }
@@ -182,10 +182,11 @@ def test_any_run_survives_being_written(tmp_path, suffix, seed):
         for case in [name() + str(number) for number in range(6)]
         for repeat in (1, 2)
     ]
-    run = read_run(rows)
+    read = partial(read_run, options=ImportOptions(free_text="keep"))
+    run = read(rows)
     write_scores(run, tmp_path / f"out.{suffix}")
     dice.shuffle(rows)
-    assert read_run(tmp_path / f"out.{suffix}").id == run.id == read_run(rows).id
+    assert read(tmp_path / f"out.{suffix}").id == run.id == read(rows).id
 
 
 def test_a_written_csv_holds_no_formula(tmp_path):

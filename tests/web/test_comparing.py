@@ -12,11 +12,11 @@ from reporters.support import Page
 from web.support import AS_BROWSER, BAD_FILE, EXPORTS, GATED, PAIR, scores, started
 
 
-def test_curl_gets_the_commands_own_json(server, need_program, oloproof):
+def test_curl_gets_the_commands_own_json(server, need_program, oloproof, example):
     fields = [part for field, path in GATED.items() for part in ("-F", f"{field}=@{path}")]
     curl = [need_program("curl"), "-fsS", "--noproxy", "*", *fields, f"{server.address}/reports"]
     answer = subprocess.run(curl, capture_output=True, check=True).stdout
-    command = oloproof("scores", "import", *PAIR.values(), "--policy", GATED["policy"], "--json")
+    command = oloproof("scores", "import", *PAIR.values(), "--policy", "release.yaml", "--json")
     assert json.loads(answer) == json.loads(command.out)
 
 
@@ -65,8 +65,8 @@ def test_a_picked_rule_downloads_as_a_policy_that_decides_the_same(server, olopr
     rule = {"rule": "non_inferiority", "metric": "faithfulness", "amount": "5%"}
     rule["trust_judge"] = "on"
     answer = server.upload(PAIR, **rule).json()
-    Path("made.yaml").write_bytes(server.client.get("/policy", params=rule).content)
-    command = oloproof("scores", "import", *PAIR.values(), "--policy", "made.yaml", "--json")
+    Path("policy.yaml").write_bytes(server.client.get("/policy", params=rule).content)
+    command = oloproof("scores", "import", *PAIR.values(), "--policy", "policy.yaml", "--json")
     assert (command.code, json.loads(command.out)) == (0, answer)
 
 

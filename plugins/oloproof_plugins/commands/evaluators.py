@@ -8,13 +8,11 @@ import click
 
 import oloproof_core as core
 from oloproof_core import kit
-from oloproof_plugins._terminal import table
-from oloproof_plugins.commands import _shared as shared
-from oloproof_plugins.commands._shared import say
+from oloproof_core.kit import say, table
 
 NOT_VALIDATED = 3
 
-_common = shared.options(shared.store_option, shared.judges_option, shared.json_option)
+_common = kit.options(kit.store_option, kit.judges_option, kit.json_option)
 _policy_option = click.option("--policy", metavar="FILE", help="Use this policy's bars.")
 
 
@@ -33,7 +31,7 @@ def list_(policy: str | None, store: str | None, judges: str, as_json: bool) -> 
         (j.evaluator, j.criterion, ", ".join(j.judges) or "-", j.labels, j.status) for j in found
     ]
     if as_json:
-        shared.show_json(found)
+        kit.show_json(found)
     elif rows:
         say(*table(rows, ["ID", "CRITERION", "JUDGE", "LABELS", "STATUS"]))
     else:
@@ -51,7 +49,7 @@ def validate(
     """Measure a judge against its labels. Exits 0 if it validates, and 3 if not."""
     result = core.validate_evaluator(evaluator, by=by, policy=policy, store=store, judges=judges)
     if as_json:
-        shared.show_json(_with_policy(result))
+        kit.show_json(_with_policy(result))
     else:
         say(*_account(result))
         if result.also:
@@ -70,7 +68,7 @@ def retire(evaluator: str, by: str | None, store: str | None, judges: str, as_js
     """Stop trusting a judge, and any validated with it. Its labels stay."""
     result = core.retire_evaluator(evaluator, by=by, store=store, judges=judges)
     if as_json:
-        shared.show_json(result)
+        kit.show_json(result)
     else:
         say(f"{result.criterion} ({result.evaluator}): {result.summary} Commit {judges}.")
 

@@ -8,8 +8,8 @@ import click
 
 import oloproof_core as core
 from oloproof_core import kit
+from oloproof_core.kit import say
 from oloproof_plugins._examples import EXAMPLES, example_files
-from oloproof_plugins.commands._shared import say
 
 _FIRST_STEP = {
     "second-opinion": "oloproof scores import before.csv after.csv --policy release.yaml",

@@ -10,18 +10,17 @@ import click
 
 import oloproof_core as core
 from oloproof_core import kit
-from oloproof_plugins.commands import _shared as shared
+from oloproof_core.kit import say
 from oloproof_plugins.commands._label_hints import label_hints
-from oloproof_plugins.commands._shared import say
 
-_sample_options = shared.options(
+_sample_options = kit.options(
     click.argument("runs", nargs=-1, required=True, metavar="RUN [RUN]"),
     click.option("--criterion", required=True, metavar="NAME", help="The criterion to label."),
     click.option(
         "--sample", required=True, type=click.IntRange(min=1), metavar="N", help="How many cases."
     ),
-    shared.store_option,
-    shared.judges_option,
+    kit.store_option,
+    kit.judges_option,
 )
 _KEYS = "p: pass   f: fail   s: skip   b: back   q: quit"
 
@@ -67,9 +66,9 @@ def export(
 @click.option(
     "--criterion", metavar="NAME", help="The labelled criterion, or the only one to read."
 )
-@shared.store_option
-@shared.judges_option
-@shared.json_option
+@kit.store_option
+@kit.judges_option
+@kit.json_option
 def import_(
     file: str,
     by: str | None,
@@ -84,7 +83,7 @@ def import_(
         file, by=by, run=run, criterion=criterion, store=store, judges=judges
     )
     if as_json:
-        shared.show_json(result)
+        kit.show_json(result)
         return
     already = f" ({result.unchanged:,} were there already)" if result.unchanged else ""
     say(f"Recorded {kit.counted(result.added, 'label')} in {judges}{already}.", *result.notes)
@@ -113,7 +112,7 @@ def review(
         answer = pending[position]
         repeat = f", try {answer.repeat}" if answer.repeat else ""
         which = f"{answer.case_id} in {answer.run_name}{repeat}"
-        shared.show(f"[{done + position + 1}/{len(drawn.answers)}] {core.printable(which)}: ")
+        kit.show(f"[{done + position + 1}/{len(drawn.answers)}] {core.printable(which)}: ")
         key = _key()
         say({"p": "pass", "f": "fail", "s": "skipped", "b": "back", "q": "quit"}[key])
         if key == "q":

@@ -7,7 +7,6 @@ import click
 
 import oloproof_core as core
 from oloproof_core import kit
-from oloproof_plugins.commands import _shared as shared
 
 
 @click.command()
@@ -20,10 +19,10 @@ from oloproof_plugins.commands import _shared as shared
 @click.option(
     "--power", default="80%", metavar="P", show_default=True, help="The chance of passing."
 )
-@shared.export_options
-@shared.json_option
-@shared.store_option
-@shared.judges_option
+@kit.import_options
+@kit.json_option
+@kit.store_option
+@kit.judges_option
 def plan(
     baseline: str,
     candidate: str | None,
@@ -41,16 +40,16 @@ def plan(
         for name in (baseline, candidate)
         if name is not None
     ]
-    runs = kit.read_runs(*inputs, **shared.reading(given))
+    runs = kit.read_runs(*inputs, **kit.import_arguments(given))
     result = core.plan(*runs, policy=policy, effect=effect, power=power, judges=judges)
     if as_json:
-        shared.show_json(result)
+        kit.show_json(result)
         return
     for rule in result.rules:
-        shared.say(f"{rule.rule} ({rule.kind} on {rule.metric})")
-        shared.say(*(f"  {line}" for line in (rule.advice, rule.detectable_advice) if line))
+        kit.say(f"{rule.rule} ({rule.kind} on {rule.metric})")
+        kit.say(*(f"  {line}" for line in (rule.advice, rule.detectable_advice) if line))
     if result.method == "gaffke":
-        shared.say(
+        kit.say(
             "",
             "Draw the sample afresh: topping up an undecided one and looking again doubles false",
             "passes. To keep adding cases, choose `interval: betting` from the start.",
@@ -59,7 +58,7 @@ def plan(
 
 def _is_file(name: str) -> bool:
     """A mistyped `after.csv` is a missing file, but `gpt-4.1` may name a stored run."""
-    return Path(name).exists() or Path(name).suffix[1:].isalpha()
+    return name == "-" or Path(name).exists() or Path(name).suffix[1:].isalpha()
 
 
 @core.hookimpl

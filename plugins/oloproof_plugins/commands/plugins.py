@@ -3,8 +3,7 @@
 import click
 
 import oloproof_core as core
-from oloproof_plugins._terminal import table
-from oloproof_plugins.commands._shared import json_option, say, show_json
+from oloproof_core.kit import json_option, say, show_json, table
 
 
 @click.group()

@@ -8,8 +8,7 @@ import click
 
 import oloproof_core as core
 from oloproof_core import kit
-from oloproof_plugins._terminal import table
-from oloproof_plugins.commands._shared import json_option, say, show_json, store_option
+from oloproof_core.kit import json_option, say, show_json, store_option, table
 
 
 @click.group()

@@ -3,7 +3,7 @@
 import click
 
 import oloproof_core as core
-from oloproof_plugins.commands._shared import show_json
+from oloproof_core.kit import show_json
 
 
 @click.command()

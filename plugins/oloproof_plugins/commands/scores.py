@@ -13,13 +13,18 @@ import click
 
 import oloproof_core as core
 from oloproof_core import kit
-from oloproof_plugins.commands import _shared as shared
 
-_gate_options = shared.options(
-    click.option("--policy", metavar="FILE", help="Decide these rules, and exit with the gate."),
+_gate_options = kit.options(
+    click.option(
+        "--policy",
+        "policies",
+        multiple=True,
+        metavar="FILE",
+        help="Decide these rules, and exit with the gate.",
+    ),
     click.option("--interval", metavar="METHOD", help="Without a policy: the interval method."),
     click.option("--summary", metavar="REPORTER", help="Print this reporter's output instead."),
-    shared.json_option,
+    kit.json_option,
     click.option(
         "--report",
         "files",
@@ -27,8 +32,8 @@ _gate_options = shared.options(
         metavar="FILE",
         help="Also write a .md, .json, .xml or .html file.",
     ),
-    shared.store_option,
-    shared.judges_option,
+    kit.store_option,
+    kit.judges_option,
 )
 
 
@@ -45,7 +50,7 @@ def scores() -> None:
     "--name", "names", multiple=True, metavar="NAME", help="Name each run, baseline first."
 )
 @click.option("--tool", metavar="TOOL", help="Note which tool made the scores.")
-@shared.export_options
+@kit.import_options
 @_gate_options
 def import_(
     paths: tuple[str, ...],
@@ -64,7 +69,7 @@ def import_(
         paths = (baseline, candidate)
     if not 1 <= len(paths) <= 2:
         raise click.UsageError("give one file, or a baseline and a candidate.")
-    reading = shared.reading(given)
+    reading = kit.import_arguments(given)
     _gate(lambda _: kit.read_runs(*paths, names=names, tool=tool, **reading), paths, **given)
 
 
@@ -90,7 +95,7 @@ def _gate(
     read: Callable[[core.RunStore], Sequence[core.Run]],
     inputs: Sequence[str],
     *,
-    policy: str | None,
+    policies: Sequence[str],
     interval: str | None,
     summary: str | None,
     as_json: bool,
@@ -101,23 +106,25 @@ def _gate(
     if summary is not None and as_json:
         raise click.UsageError("give --summary or --json, not both.")
     for file in files:
-        _check_writable(file, [*inputs, policy, judges])
+        kit.check_output(file, [*inputs, *policies, judges])
     reporters = {file: kit.reporter_for(Path(file).suffix) for file in files}
-    rules = None if policy is None else kit.load_policy(policy)
+    rules = list(map(kit.load_policy, policies)) or None
     run_store = core.RunStore(store)
     runs = read(run_store)
     report = core.compare(*runs, policy=rules, interval=interval, judges=judges)
     printed = "json" if as_json else "text" if summary is None else summary
     output = report.render(printed, colour=_wants_colour(sys.stdout))
     written = {file: report.render(reporter) for file, reporter in reporters.items()}
+    for file, text in written.items():
+        kit.check_report_replaces(file, reporters[file], text)
     # Only now is it certain that the command is not refused.
     if inputs:
         run_store.save(*runs)
     for file, text in written.items():
         kit.write_whole(file, text.encode())
     if printed not in ("text", "json"):
-        shared.show(report.render(colour=_wants_colour(sys.stderr)), err=True)
-    shared.show(output)
+        kit.show(report.render(colour=_wants_colour(sys.stderr)), err=True)
+    kit.show(output)
     click.get_current_context().exit(report.gate.exit_code if report.gate else 0)
 
 
@@ -125,49 +132,39 @@ def _wants_colour(stream: Any) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def _check_writable(file: str, inputs: Sequence[str | None]) -> None:
-    path = Path(file)
-    if any(other and Path(other).resolve() == path.resolve() for other in inputs):
-        raise core.OloproofError(f"{file} is one of the inputs. Choose another name to write to.")
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise core.OloproofError(
-            f"{file}: cannot write it. Check that its folder exists and is writable."
-        )
-
-
 @scores.command()
 @click.argument("export")
 @click.argument("out")
-@shared.export_options
+@kit.import_options
 def convert(export: str, out: str, **given: Any) -> None:
     """Write an export as a plain scores file: ids and numbers only.
 
-    It replaces an earlier scores file at OUT, and no other kind of file.
+    It replaces an earlier file of its own making at OUT, and no other.
     """
-    _check_writable(out, [export])
+    kit.check_output(out, [export])
     run = core.read_run(export, **_reading_one(given))
     core.write_scores(run, out)
     cases = kit.counted(len(run.case_ids), "case")
-    shared.say(*(f"Note: {note}" for note in run.notes))
-    shared.say(f"Wrote {out}: {cases} of {', '.join(run.criteria)} ({run.id}).")
+    kit.say(*(f"Note: {note}" for note in run.notes))
+    kit.say(f"Wrote {out}: {cases} of {', '.join(run.criteria)} ({run.id}).")
 
 
 @scores.command()
 @click.argument("export")
 @click.argument("case_ids", nargs=-1, required=True, metavar="CASE_ID...")
-@shared.export_options
-@shared.json_option
+@kit.import_options
+@kit.json_option
 def locate(export: str, case_ids: Sequence[str], as_json: bool, **given: Any) -> None:
     """Show where cases stand in an export, such as those with hashed ids."""
     places = core.locate(export, case_ids, **_reading_one(given))
     if as_json:
-        shared.show_json(places)
+        kit.show_json(places)
     else:
-        shared.say(*(f"{case}: {', '.join(found)}" for case, found in places.items()))
+        kit.say(*(f"{case}: {', '.join(found)}" for case, found in places.items()))
 
 
 def _reading_one(given: dict[str, Any]) -> dict[str, Any]:
-    reading = shared.reading(given)
+    reading = kit.import_arguments(given)
     if len(select := reading.pop("select")) > 1:
         raise click.UsageError("give --select once.")
     return reading | {"options": replace(reading["options"], select=next(iter(select), None))}

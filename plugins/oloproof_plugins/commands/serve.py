@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import oloproof_core as core
-from oloproof_plugins.commands import _shared as shared
+from oloproof_core import kit
 
 
 @click.command()
@@ -33,8 +33,8 @@ from oloproof_plugins.commands import _shared as shared
     help="A host name by which colleagues reach it.",
 )
 @click.option("--case-url", metavar="URL", help="Link each case, as in https://…/{case_id}.")
-@shared.store_option
-@shared.judges_option
+@kit.store_option
+@kit.judges_option
 def serve(**given: Any) -> None:
     """Serve a web page to upload, compare, label and validate."""
     if not all(map(find_spec, ("starlette", "uvicorn", "python_multipart"))):
@@ -44,7 +44,7 @@ def serve(**given: Any) -> None:
     from oloproof_plugins.web.server import run
 
     gc.enable()  # The command line turns it off, for commands that end soon.
-    run(announce=shared.say, **given)
+    run(announce=kit.say, **given)
 
 
 @core.hookimpl

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING
 
-from oloproof_core import Report, hookimpl, printable, wording
+from oloproof_core import Report, Source, hookimpl, printable, wording
 from oloproof_core.kit import counted
 from oloproof_plugins.reporters import _plots as plots
 
@@ -21,6 +21,11 @@ def oloproof_report(report: Report) -> str:
 @hookimpl
 def oloproof_report_suffix() -> str:
     return ".html"
+
+
+@hookimpl
+def oloproof_recognise(source: Source) -> bool:
+    return source.opening.startswith("<!doctype html>") and " Oloproof</title>" in source.opening
 
 
 @cache

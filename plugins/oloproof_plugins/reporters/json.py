@@ -1,8 +1,9 @@
 """The report as JSON; `oloproof schema report` describes it."""
 
 import json
+import re
 
-from oloproof_core import Report, hookimpl
+from oloproof_core import Report, Source, hookimpl
 
 
 @hookimpl
@@ -13,3 +14,8 @@ def oloproof_report(report: Report) -> str:
 @hookimpl
 def oloproof_report_suffix() -> str:
     return ".json"
+
+
+@hookimpl
+def oloproof_recognise(source: Source) -> bool:
+    return bool(re.match(r'\{\s*"schema_version":', source.opening)) and '"runs":' in source.opening

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from oloproof_core import Report, hookimpl, printable, wording
+from oloproof_core import Report, Source, hookimpl, printable, wording
 
 
 @hookimpl
@@ -50,6 +50,11 @@ def oloproof_report(report: Report) -> str:
 @hookimpl
 def oloproof_report_suffix() -> str:
     return ".xml"
+
+
+@hookimpl
+def oloproof_recognise(source: Source) -> bool:
+    return '<testsuites name="oloproof"' in source.opening[:100]
 
 
 def _add(parent: Element, tag: str, *lines: str, **attributes: str) -> Element:

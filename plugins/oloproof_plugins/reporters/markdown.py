@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from oloproof_core import Report, hookimpl, printable, wording
+from oloproof_core import Report, Source, hookimpl, printable, wording
 
 # Markup, HTML, and what GitHub turns into links, mentions, emoji or maths.
 _ACTIVE = re.compile(
@@ -24,6 +24,11 @@ def oloproof_report(report: Report) -> str:
 @hookimpl
 def oloproof_report_suffix() -> str:
     return ".md"
+
+
+@hookimpl
+def oloproof_recognise(source: Source) -> bool:
+    return source.opening.startswith("## Is it real?")
 
 
 def _blocks(report: Report) -> Iterator[str]:

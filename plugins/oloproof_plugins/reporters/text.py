@@ -7,11 +7,11 @@ from typing import TypeAlias
 import click
 
 from oloproof_core import Report, hookimpl, printable, wording
-from oloproof_core.kit import Metric
-from oloproof_plugins._terminal import WIDTH, table
+from oloproof_core.kit import Metric, table
 
 Paint: TypeAlias = Callable[[str, str], str]
 
+_WIDTH = 100
 _HALF_PLOT = 10
 _COLOURS = {
     **dict.fromkeys(("PASS", "ALLOW", "better"), "green"),
@@ -39,7 +39,7 @@ def oloproof_report(report: Report, colour: bool) -> str:
 def _wrapped(text: str, indent: str = "") -> list[str]:
     return textwrap.wrap(
         printable(text),
-        WIDTH,
+        _WIDTH,
         initial_indent=indent,
         subsequent_indent=indent + "  ",
         break_long_words=False,

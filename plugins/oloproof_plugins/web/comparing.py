@@ -1,6 +1,7 @@
 """The pages that make and show reports."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -13,9 +14,10 @@ from starlette.routing import Route
 import oloproof_core as core
 from oloproof_core import kit
 from oloproof_plugins._examples import example_files
-from oloproof_plugins.web.forms import MAX_UPLOAD_BYTES, TOO_LARGE, Form, submitted
+from oloproof_plugins.web.browser import FIELD_TITLES
+from oloproof_plugins.web.forms import MAX_UPLOAD_BYTES, TOO_LARGE, Form, check_fields, submitted
 from oloproof_plugins.web.links import Link
-from oloproof_plugins.web.policies import RULE_FIELDS, RULES, PolicyText, from_choices
+from oloproof_plugins.web.policies import RULE_FIELDS, PolicyText, from_choices, rule_choices
 from oloproof_plugins.web.responses import download, page, rendered, wants_page
 from oloproof_plugins.web.site import Site, site_of
 
@@ -24,14 +26,19 @@ _COMMON_FIELDS = (*_ROLES, "policy", *RULE_FIELDS)
 _UPLOAD_FIELDS = (
     *_COMMON_FIELDS,
     *(f"{role}_{choice}" for role in _ROLES for choice in ("name", "select")),
-    *("tool", "from", "case_id", "scale", "judge"),
+    *("tool", "from", "case_id", "scale", "judge", "free_text"),
 )
-_DOWNLOADS = {
-    "report.html": "html",
-    "report.md": "markdown",
-    "report.json": "json",
-    "junit.xml": "junit",
-}
+_USUAL_SUFFIXES = (".html", ".md", ".json")
+
+
+@cache
+def _downloads() -> dict[str, str]:
+    """Every installed reporter, by the name of its file."""
+    files: dict[str, str] = {}
+    for reporter, suffix in kit.reporter_suffixes().items():
+        is_usual = suffix in _USUAL_SUFFIXES and f"report{suffix}" not in files
+        files[f"{'report' if is_usual else reporter}{suffix or '.txt'}"] = reporter
+    return files
 
 
 def example() -> dict[str, Any]:
@@ -64,30 +71,32 @@ def compare_stored(request: Request, form: Form) -> Response:
     return _compare_form("runs.html", request, form, stored, save=False)
 
 
-def load_example(request: Request, _: Form) -> Response:
+def load_example(request: Request, form: Form) -> Response:
+    form.check_fields(())
     files = example()
     policy = PolicyText.read(files.pop("policy"))
-    return _answer(request, kit.read_runs(**files), policy, save=True)
+    return _answer(request, kit.read_runs(**files), [policy], save=True)
 
 
 async def linked_report(request: Request) -> Response:
     site, link = site_of(request), Link.unpack(request.path_params["link"])
     file = request.path_params.get("file")
-    if link.policy and file == link.policy.file_name:
-        return download(link.policy.file_name, link.policy.text)
-    if file is not None and file not in _DOWNLOADS:
+    if file is not None and file in link.policies:
+        return download(file, link.policies[file].text)
+    if file is not None and file not in _downloads():
         raise HTTPException(404)
 
     def show() -> Response:
-        report = _compare(site, link.load(site.store), link.policy)
+        report = _compare(site, link.load(site.store), link)
         if file:
-            return download(file, report.render(_DOWNLOADS[file]))
+            return download(file, report.render(_downloads()[file]))
         return _show(request, report, link)
 
     return await site.in_turn(show)
 
 
 def made_policy(request: Request) -> Response:
+    check_fields(request.query_params, _UPLOAD_FIELDS)
     policy = from_choices(request.query_params)
     return download(policy.file_name, policy.text)
 
@@ -96,16 +105,30 @@ def stylesheet(_: Request) -> Response:
     return Response(rendered("report.css"), media_type="text/css")
 
 
+def _stored_choices(imports: Sequence[kit.RunInfo]) -> dict[str, kit.RunInfo]:
+    """Imports that would give different reports are separate choices. An id picks the first."""
+    alike: dict[str, list[kit.RunInfo]] = {}
+    for info in imports:
+        alike.setdefault(info.reference, []).append(info)
+    choices: dict[str, kit.RunInfo] = {}
+    for reference, (*earlier, latest) in alike.items():
+        names = sorted({info.name for info in earlier} - {latest.name})
+        value = reference if latest.id in choices else latest.id
+        choices[value] = latest.model_copy(update={"other_names": names})
+    return choices
+
+
 def _form_page(
     template: str, request: Request, choices: Mapping[str, Any], error: str | None = None
 ) -> Response:
-    runs = site_of(request).store.list()
+    runs = _stored_choices(site_of(request).store.imports())
     return page(
         template,
         400 if error else 200,
-        runs=runs[::-1],
-        criteria=sorted({criterion.name for run in runs for criterion in run.criteria}),
-        rules=RULES,
+        runs=[*runs.items()][::-1],
+        criteria=sorted({criterion.name for run in runs.values() for criterion in run.criteria}),
+        rules=rule_choices(),
+        titles=FIELD_TITLES,
         choices={field: value for field, value in choices.items() if isinstance(value, str)},
         error=error,
         limit=(MAX_UPLOAD_BYTES, TOO_LARGE),
@@ -116,16 +139,16 @@ def _compare_form(
     template: str, request: Request, form: Form, read: Callable[[], list[core.Run]], *, save: bool
 ) -> Response:
     try:
-        file = form.file("policy")
+        files = form.files("policy")
         picked = any(map(form.text, RULE_FIELDS))
-        if file and picked:
+        if files and picked:
             raise core.OloproofError("give a policy file or fill in a rule, not both.")
-        policy = PolicyText.read(file) if file else None
+        policies = list(map(PolicyText.read, files))
         runs = read()
         if picked:
             shared = [name for name in runs[0].criteria if name in runs[-1].criteria]
-            policy = from_choices(form.data, shared)
-        return _answer(request, runs, policy, save=save)
+            policies = [from_choices(form.data, shared)]
+        return _answer(request, runs, policies, save=save)
     except core.OloproofError as error:
         if not wants_page(request):
             raise
@@ -139,7 +162,15 @@ def _read_uploads(form: Form) -> list[core.Run]:
         raise core.OloproofError("choose a baseline file and a candidate file, or one alone.")
     select = [choice for role in _ROLES if (choice := form.text(f"{role}_select"))]
     roles = _ROLES if len(select) == 2 else files
-    options = core.ImportOptions(form.text("case_id"), _scales(form), form.text("judge"))
+    for role in _ROLES:
+        if role not in roles and form.text(f"{role}_name"):
+            raise core.OloproofError(f"the {role} has a name and no file. Choose its file.")
+    options = core.ImportOptions(
+        case_id=form.text("case_id"),
+        scales=_scales(form),
+        judge=form.text("judge"),
+        free_text=form.text("free_text"),  # type: ignore[arg-type]
+    )
     return kit.read_runs(
         *files.values(),
         names=[form.text(f"{role}_name") or "" for role in roles],
@@ -154,20 +185,21 @@ def _scales(form: Form) -> dict[str, tuple[float, float]]:
     lines = [line.strip() for line in (form.text("scale") or "").splitlines()]
     try:
         scales = (line.rsplit(maxsplit=2) for line in lines if line)
-        return {name: (float(low), float(high)) for name, low, high in scales}
+        return kit.scales_from((name, float(low), float(high)) for name, low, high in scales)
     except ValueError:
         raise core.OloproofError("write each scale as CRITERION LOW HIGH, one a line.") from None
 
 
-def _compare(site: Site, runs: Sequence[core.Run], policy: PolicyText | None) -> core.Report:
-    return core.compare(*runs, policy=policy.load() if policy else None, judges=site.judges)
+def _compare(site: Site, runs: Sequence[core.Run], link: Link) -> core.Report:
+    policies = [policy.load() for policy in link.policies.values()]
+    return core.compare(*runs, policy=policies or None, judges=site.judges)
 
 
 def _answer(
-    request: Request, runs: Sequence[core.Run], policy: PolicyText | None, *, save: bool
+    request: Request, runs: Sequence[core.Run], policies: Sequence[PolicyText], *, save: bool
 ) -> Response:
-    site, link = site_of(request), Link.to(runs, policy)
-    report = _compare(site, runs, policy)
+    site, link = site_of(request), Link.to(runs, policies)
+    report = _compare(site, runs, link)
     if save:
         site.store.save(*runs)
     if wants_page(request) and (path := link.path()):
@@ -191,7 +223,7 @@ def _show(request: Request, report: core.Report, link: Link) -> Response:
         "shared_report.html",
         report=report,
         path=path,
-        downloads=[*_DOWNLOADS, *([link.policy.file_name] if link.policy else [])],
+        downloads=[*_downloads(), *link.policies],
         case_link=site_of(request).case_link,
         label_link=label_link,
     )

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from typing import TypeAlias
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import FormData, UploadFile
+from starlette.datastructures import FormData, QueryParams, UploadFile
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -20,19 +20,32 @@ TOO_LARGE = (
     "`oloproof scores convert`, or use the command."
 )
 _LONGEST_FILE_NAME = 255
+_MAX_FILES = 10
+
+
+def refuse_repeated_fields(fields: FormData | QueryParams) -> None:
+    """Only the last value would be read. Policies are the exception: each one decides."""
+    for field in fields:
+        if field != "policy" and len(fields.getlist(field)) > 1:
+            raise OloproofError(f"{quote(field)} is given twice. Give it once.")
+
+
+def check_fields(fields: FormData | QueryParams, known: Collection[str]) -> None:
+    """A misspelt `policy` must not come back as a report with nothing to block it."""
+    for field in fields:
+        if field not in known:
+            raise OloproofError(f"there is no field {quote(field)}. {suggest(field, known)}")
 
 
 class Form:
+    """A form's fields, each given once."""
+
     def __init__(self, data: FormData) -> None:
+        refuse_repeated_fields(data)
         self.data = data
 
     def check_fields(self, known: Collection[str]) -> None:
-        """A misspelt `policy` must not come back as a report with nothing to block it."""
-        for field in self.data:
-            if field not in known:
-                raise OloproofError(f"there is no field {quote(field)}. {suggest(field, known)}")
-            if len(self.data.getlist(field)) > 1:
-                raise OloproofError(f"{field} is given twice. Give it once.")
+        check_fields(self.data, known)
 
     def text(self, field: str) -> str | None:
         value = self.data.get(field)
@@ -41,7 +54,12 @@ class Form:
         return (value or "").strip() or None
 
     def file(self, field: str) -> Source | None:
-        upload = self.data.get(field)
+        return next(iter(self.files(field)), None)
+
+    def files(self, field: str) -> list[Source]:
+        return [file for upload in self.data.getlist(field) if (file := self._read(field, upload))]
+
+    def _read(self, field: str, upload: UploadFile | str) -> Source | None:
         if not isinstance(upload, UploadFile):
             if upload:
                 raise OloproofError(f"{field} must be an uploaded file, as in -F {field}=@FILE.")
@@ -62,7 +80,7 @@ def submitted(handler: Handler, *, heavy: bool = False) -> Endpoint:
 
     @wraps(handler)
     async def endpoint(request: Request) -> Response:
-        async with request.form(max_files=3, max_fields=32) as data:
+        async with request.form(max_files=_MAX_FILES, max_fields=32) as data:
             handle = partial(handler, request, Form(data))
             return await (site_of(request).in_turn(handle) if heavy else run_in_threadpool(handle))
 

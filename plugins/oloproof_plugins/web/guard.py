@@ -2,15 +2,20 @@
 
 import logging
 import os
+from http import HTTPStatus
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from oloproof_core import OloproofError
+from oloproof_core.kit import speaking
 from oloproof_plugins.web import signing_in
 from oloproof_plugins.web.access import Access
-from oloproof_plugins.web.forms import MAX_UPLOAD_BYTES, TOO_LARGE
+from oloproof_plugins.web.browser import Browser
+from oloproof_plugins.web.forms import MAX_UPLOAD_BYTES, TOO_LARGE, refuse_repeated_fields
 from oloproof_plugins.web.responses import refused
 
 _MAX_STRANGERS_BYTES = 64 * 1024
@@ -40,15 +45,17 @@ class Guard:
         try:
             self._access.check_source(request)
             if self._access.admits(request):
-                receive = _limited(request, receive, MAX_UPLOAD_BYTES, TOO_LARGE)
+                limit = (MAX_UPLOAD_BYTES, TOO_LARGE)
             elif scope["path"] in signing_in.OPEN_PATHS:
-                receive = _limited(request, receive, _MAX_STRANGERS_BYTES, "That is no token.")
+                limit = (_MAX_STRANGERS_BYTES, "That is no token.")
             else:
                 return await signing_in.challenge(request)(scope, receive, send_protected)
-            return await self._app(scope, receive, send_protected)
+            refuse_repeated_fields(request.query_params)
+            with speaking(Browser()):
+                return await _within_limit(self._app, *limit, scope, receive, send_protected)
         except ClientDisconnect:
             return None
-        except HTTPException as error:
+        except (HTTPException, OloproofError) as error:
             response = refused(request, error)
         except Exception as error:
             # The exception's own text is left out, since it may quote a file's content.
@@ -61,17 +68,18 @@ class Guard:
         return await response(scope, receive, send_protected)
 
 
-def _limited(request: Request, receive: Receive, limit: int, refusal: str) -> Receive:
-    """Refuses a body by its stated length before reading it, or else as it passes the limit."""
-    stated, received = int(request.headers.get("content-length", 0)), 0
+async def _within_limit(
+    app: ASGIApp, limit: int, refusal: str, scope: Scope, receive: Receive, send: Send
+) -> None:
+    """Starlette enforces the limit. Its bare answer gives way to one that says what to do."""
+    too_large = False
 
-    async def receive_within_limit() -> Message:
-        nonlocal received
-        if stated <= limit:
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received <= limit:
-                return message
-        raise HTTPException(413, refusal)
+    async def send_unless_refused(message: Message) -> None:
+        nonlocal too_large
+        too_large = too_large or message.get("status") == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+        if not too_large:
+            await send(message)
 
-    return receive_within_limit
+    await RequestBodyLimitMiddleware(app, limit)(scope, receive, send_unless_refused)
+    if too_large:
+        raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, refusal)

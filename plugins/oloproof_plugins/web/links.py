@@ -20,15 +20,41 @@ class LinkedRun(NamedTuple):
     id: str
     name: str
     notes: tuple[str, ...]
+    """Only in a link from before the store kept each import's notes. It has no reference."""
+    reference: str = ""
+
+    def load(self, store: RunStore) -> Run:
+        if self.reference:
+            return replace(store.get(self.reference), name=self.name)
+        # Any import of that time and name could be meant. Take the one that trusts least.
+        early = [
+            info
+            for info in store.imports()
+            if (info.id, info.name) == (self.id, self.name) and info.notes is None
+        ]
+        early.sort(key=lambda info: sum(criterion.deterministic for criterion in info.criteria))
+        run = store.load(early[0]) if early else store.get(self.id)
+        return replace(run, name=self.name, notes=self.notes)
 
 
 class Link(msgspec.Struct, array_like=True):
     runs: Annotated[list[LinkedRun], msgspec.Meta(min_length=1, max_length=2)]
     policy: PolicyText | None
+    further_policies: tuple[PolicyText, ...] = ()
 
     @classmethod
-    def to(cls, runs: Sequence[Run], policy: PolicyText | None) -> Self:
-        return cls([LinkedRun(run.id, run.name, run.notes) for run in runs], policy)
+    def to(cls, runs: Sequence[Run], policies: Sequence[PolicyText]) -> Self:
+        linked = [LinkedRun(run.id, run.name, (), RunStore.reference(run)) for run in runs]
+        return cls(linked, policies[0] if policies else None, tuple(policies[1:]))
+
+    @property
+    def policies(self) -> dict[str, PolicyText]:
+        """Each policy, by the name that it downloads under."""
+        given = [self.policy, *self.further_policies] if self.policy else []
+        return {
+            policy.file_name.replace(".", f"-{number}." if number > 1 else "."): policy
+            for number, policy in enumerate(given, 1)
+        }
 
     @classmethod
     def unpack(cls, packed: str) -> Self:
@@ -48,4 +74,4 @@ class Link(msgspec.Struct, array_like=True):
         return f"/reports/{packed}" if fits else None
 
     def load(self, store: RunStore) -> list[Run]:
-        return [replace(store.get(run.id), name=run.name, notes=run.notes) for run in self.runs]
+        return [run.load(store) for run in self.runs]

@@ -25,7 +25,7 @@ document.querySelector("[data-compare]")?.addEventListener("submit", async (even
   } catch (error) {
     [alert.textContent, alert.hidden] = [error.message, false];
     // The field for an option that the message names is folded away.
-    if (error.message.includes(" --")) form.querySelector("details")?.setAttribute("open", "");
+    if (error.message.includes('the field "')) form.querySelector("details")?.setAttribute("open", "");
     alert.scrollIntoView({ block: "nearest" });
   }
   [button.disabled, status.textContent] = [false, ""];

@@ -1,23 +1,15 @@
-"""Options and output that several commands share.
-
-Commands reach the core as `core.name`, so that `--help` imports none of its heavy parts.
-"""
+"""Options that several commands share. Importing this is quick, so that `--help` stays quick."""
 
 from __future__ import annotations
 
-import json
-import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
-import oloproof_core as core
-from oloproof_core import kit
+from oloproof_core.cli.terminal import JUDGES_FILE
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-JUDGES_FILE = "oloproof-judges.jsonl"
 
 store_option = click.option(
     "--store",
@@ -35,6 +27,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def options(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    """Several click options as one decorator."""
+
     def apply(command: F) -> F:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -43,7 +37,7 @@ def options(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     return apply
 
 
-export_options = options(
+import_options = options(
     click.option("--from", "importer", metavar="IMPORTER", help="Read with this importer."),
     click.option(
         "--select", multiple=True, metavar="RUN", help="Pick from an export with several runs."
@@ -54,29 +48,25 @@ export_options = options(
         type=(str, float, float),
         multiple=True,
         metavar="CRITERION LOW HIGH",
-        help="An export's scale, if not 0 to 1.",
+        help="A scale that the file does not state.",
     ),
     click.option("--judge", metavar="MODEL", help="The judge, if the export names none."),
+    click.option(
+        "--free-text",
+        type=click.Choice(["hash", "keep"]),
+        help="What to do with an id or judge version that reads as a sentence.",
+    ),
 )
 
 
-def reading(given: dict[str, Any]) -> dict[str, Any]:
-    """Take the values of `export_options` out of `given`, as arguments for `read_runs`."""
-    scales = {name: (low, high) for name, low, high in given.pop("scale")}
-    choices = core.ImportOptions(given.pop("case_id"), scales, given.pop("judge"))
+def import_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    """Take the values of `import_options` out of `given`, as keywords for `read_runs`."""
+    from oloproof_core.scores.imported import ImportOptions, scales_from
+
+    choices = ImportOptions(
+        case_id=given.pop("case_id"),
+        scales=scales_from(given.pop("scale")),
+        judge=given.pop("judge"),
+        free_text=given.pop("free_text"),
+    )
     return {"importer": given.pop("importer"), "select": given.pop("select"), "options": choices}
-
-
-def show(text: str, *, err: bool = False) -> None:
-    kit.PROGRESS.info("")
-    click.echo(text, file=sys.stderr if err else sys.stdout, nl=False, color=True)
-
-
-def say(*lines: str) -> None:
-    show("".join(f"{core.printable(line)}\n" for line in lines))
-
-
-def show_json(result: object) -> None:
-    from pydantic_core import to_jsonable_python
-
-    show(json.dumps(to_jsonable_python(result), indent=2) + "\n")

@@ -1,0 +1,55 @@
+"""The web page's wording: fields in place of flags, and sentences in place of commands."""
+
+from collections.abc import Sequence
+
+from oloproof_core.kit import CommandLine, Interface, Step, counted
+
+FIELD_TITLES = {
+    "names": "Name",
+    "tool": "Tool that made the scores",
+    "select": "Run in its export",
+    "importer": "Importer",
+    "case_id": "Field that identifies a case",
+    "judge": "Judge, if the export names none",
+    "scales": "Scales",
+    "free_text": "Ids that read as sentences",
+}
+"""Each option that the form has a field for, by its Python keyword."""
+
+_FIELD_NAMES = {
+    "names": "baseline_name, candidate_name",
+    "select": "baseline_select, candidate_select",
+    "importer": "from",
+    "scales": "scale",
+}
+_PAGES = {
+    "scores import": "the Compare page",
+    "runs list": "the Runs page",
+    "labels export": "the Label page",
+    "labels import": "the Label page",
+    "evaluators list": "the Judges page",
+    "evaluators validate": "the Judges page",
+}
+
+
+class Browser(Interface):
+    """A visitor has no shell on the server, and nor has the reader of a downloaded report."""
+
+    def option(self, name: str, *values: object) -> str:
+        if name not in FIELD_TITLES:
+            return f"the command's {CommandLine().option(name, *values)}"
+        field = f'the field "{FIELD_TITLES[name]}" ({_FIELD_NAMES.get(name, name)})'
+        return f"'{' '.join(map(str, values))}' in {field}" if values else field
+
+    def command(self, name: str) -> str:
+        return _PAGES.get(name) or CommandLine().command(name)
+
+    def steps(self, steps: Sequence[Step]) -> list[str]:
+        return [_sentence(step) for step in steps]
+
+
+def _sentence(step: Step) -> str:
+    if step.action == "validate":
+        return f"On the Judges page, validate the judge of {step.criterion}."
+    cases = counted(step.size, "case") if step.size else "a sample"
+    return f"On the Label page, label {cases} of {step.criterion} in {' and '.join(step.runs)}."
