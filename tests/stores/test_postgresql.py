@@ -258,3 +258,19 @@ def test_through_pgbouncer(oloproof, example, postgresql, pgbouncer, monkeypatch
 )
 def test_what_pgbouncer_refuses(oloproof, pgbouncer, ending, cause):
     assert_refused(oloproof("runs", "list", "--store", pgbouncer + ending), cause)
+
+
+def test_a_service_file(oloproof, example, postgresql, closed_port, monkeypatch):
+    oloproof("scores", "import", "before.csv", "--store", postgresql)
+    real, silent = urlsplit(postgresql), closed_port.getsockname()[1]
+    closed_port.listen()
+    (example / "services").write_text(
+        f"[silent]\nhost=127.0.0.1\nport={silent}\nconnect_timeout=2\n"
+        f"[both]\nhost=127.0.0.1,{real.hostname}\nport={silent},{real.port}\nconnect_timeout=2\n"
+        f"user={real.username}\npassword={real.password}\ndbname={real.path[1:]}\n"
+        f"options=-csearch_path={schema_of(postgresql)}\n"
+    )
+    monkeypatch.setenv("PGSERVICEFILE", str(example / "services"))
+    result = oloproof("runs", "list", "--store", "postgresql://?service=silent")
+    assert_refused(result, "within 2 seconds")
+    assert "before" in oloproof("runs", "list", "--store", "postgresql://?service=both").out

@@ -4,13 +4,14 @@ No message quotes the URL or a failed connection's own text: in a mistyped URL, 
 password can pass for the host, the port or the database.
 """
 
+import os
 import re
 from collections.abc import Generator
 from selectors import DefaultSelector
 from typing import Any, TypeVar
 
 import psycopg
-from psycopg.conninfo import conninfo_attempts, conninfo_to_dict
+from psycopg.conninfo import conninfo_attempts, conninfo_to_dict, make_conninfo
 
 from oloproof_core import OloproofError
 
@@ -83,6 +84,16 @@ class Connection(psycopg.Connection[Any]):
         )
 
 
+def _with_defaults(given: dict[str, Any]) -> dict[str, str]:
+    """The settings once libpq has added those of the service file and the environment."""
+    # An invalid sslmode stops libpq after it has read them, and before it connects.
+    unopened = psycopg.pq.PGconn.connect_start(make_conninfo(**given | {"sslmode": "-"}).encode())
+    try:
+        return {each.keyword.decode(): os.fsdecode(each.val) for each in unopened.info if each.val}
+    finally:
+        unopened.finish()
+
+
 class Server:
     """The addresses and settings that a URL and the PG* variables give."""
 
@@ -96,20 +107,22 @@ class Server:
             character not in "0123456789," for character in str(given.get("port", ""))
         ):
             raise failure(_MALFORMED)
-        defaults = psycopg.pq.Conninfo.get_defaults()
-        chosen = {
-            each.keyword.decode(): each.val.decode(errors="replace")
-            for each in defaults
-            if each.val
-        } | given
+        chosen = _with_defaults(given)
         try:
             seconds = int(chosen.get("connect_timeout") or _CONNECT_SECONDS)
         except ValueError:
             raise failure("connect_timeout must be a whole number of seconds.") from None
         self._seconds = max(seconds, 2) if seconds > 0 else _NO_LIMIT
-        self._settings = {"client_encoding": "utf8", **given, "connect_timeout": self._seconds}
+        # The driver reads no service file, and must know the addresses to try them in turn.
+        addresses = {key: chosen[key] for key in chosen.keys() & {"host", "hostaddr", "port"}}
+        self._settings: dict[str, Any] = {
+            "client_encoding": "utf8",
+            **given,
+            **addresses,
+            "connect_timeout": self._seconds,
+        }
         # PgBouncer refuses or ignores a search_path given on connecting, so `begin` sets it.
-        options, self._search_path = str(chosen.get("options", "")), None
+        options, self._search_path = chosen.get("options", ""), None
         if paths := _SEARCH_PATH.findall(options):
             self._search_path = re.sub(r"\\(.)", r"\1", paths[-1])
             self._settings["options"] = _SEARCH_PATH.sub("", options).strip()
