@@ -118,13 +118,15 @@ class ExportCriteria:
         directions = {each.better for each in instruments} - {None}
         better = next(iter(directions), None)
         has_other_values = name in self._declared.not_numbers
-        problem: str | None
+        problem = None
         if len({each.metric for each in instruments}) > 1 or summary["doubled"]:
             problem = "several metrics have this name. Give each its own."
         elif len(directions) > 1:
             problem = "higher is better for some of its cases and lower for others."
         elif has_other_values and summary["least"] is None:
             problem = "its values are not numbers."
+        elif unreproduced := self._unreproduced_total(name, rows_of[name]):
+            problem = unreproduced
         elif (
             summary["least"] is not None and not low <= summary["least"] <= summary["most"] <= high
         ):
@@ -132,8 +134,6 @@ class ExportCriteria:
                 f"it has scores outside {low:g} to {high:g}. "
                 f"Give its scale with {option('scales', name, 'LOW', 'HIGH')}."
             )
-        else:
-            problem = self._unreproduced_total(name, rows_of[name])
         if not problem and (verdicts := rows_of.get(f"{name}_passed")) is not None:
             ruled_out = contradicted_directions(rows_of[name], verdicts)
             if better is None and ruled_out == {"higher"} and _has_thresholds(verdicts):

@@ -167,7 +167,7 @@ class ExportRows:
         total: float | None,
         *,
         how: How = "mean",
-        unscored: float | None = None,
+        unscored: float | Mapping[int, float] | None = None,
         cases: Collection[int] | None = None,
         tolerance: float = 1e-6,
     ) -> None:
@@ -175,8 +175,9 @@ class ExportRows:
 
         `how` the tool computes it is the `"mean"` or `"sum"` over tries, or a function of the
         values by their tries' handles. A pass is 1. Unscored tries are skipped, unless the tool
-        counts them as `unscored`. `cases` are the handles that it covers, if not all. `tolerance`
-        allows for the tool's rounding. A metric may have several totals; None or NaN states none.
+        counts them as `unscored`: one number, or one for each handle. `cases` are the handles that
+        it covers, if not all. `tolerance` allows for the tool's rounding. A metric may have several
+        totals. None or NaN states none.
         """
         if total is not None and not math.isnan(total):
             stated = Total(total, how, unscored, cases, tolerance)

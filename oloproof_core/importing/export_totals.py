@@ -14,7 +14,7 @@ class Total(NamedTuple):
 
     stated: float
     how: How
-    unscored: float | None
+    unscored: float | Mapping[int, float] | None
     cases: Collection[int] | None
     tolerance: float
 
@@ -22,7 +22,12 @@ class Total(NamedTuple):
         """Why the metric's rows do not give this total, if they do not."""
         if self.cases is not None:
             rows = rows.filter(pl.col("case").is_in(list(self.cases)))
-        values = rows["value"] if self.unscored is None else rows["value"].fill_null(self.unscored)
+        values = rows["value"]
+        if isinstance(self.unscored, Mapping):
+            counted = list(map(self.unscored.get, rows["case"])) if self.unscored else [None]
+            values = values.fill_null(pl.Series(counted, dtype=pl.Float64, strict=False))
+        elif self.unscored is not None:
+            values = values.fill_null(self.unscored)
         cases, values = rows["case"].filter(values.is_not_null()), values.drop_nulls()
         if values.is_empty():
             # Tools write 0 for the total of nothing.

@@ -97,8 +97,8 @@ def test_a_score_stands_beside_an_error(log):
     assert (values(run, "s")["b"], values(run, "t")["b"]) == ([0.5], [None])
 
 
-def test_epochs_are_kept_whatever_the_reducer(log):
-    run = read(log(sample("a", 2, s=1), sample("a", 1, s=0), config={"epochs_reducer": ["max"]}))
+def test_epochs_that_are_averaged_are_repeats(log):
+    run = read(log(sample("a", 2, s=1), sample("a", 1, s=0), config={"epochs_reducer": ["mean"]}))
     assert values(run, "s") == {"a": [0, 1]}
 
 
@@ -179,4 +179,4 @@ def test_numbered_samples_are_the_same_cases_in_both_formats(tmp_path):
 def test_numbered_samples_that_cannot_be_told_apart_are_noted(log):
     run = read(log(sample(1, input="q", s=1), sample(2, input="q", s=0)))
     assert list(values(run, "s").values()) == [[1, 0]]
-    assert noted(run, "--case-id id")
+    assert noted(run, "case_id='id'")

@@ -47,7 +47,8 @@ def test_several_runs_in_a_folder_need_select(tmp_path):
 def test_tasks_that_share_ids_stay_apart(samples, tmp_path):
     samples(sample("a", acc=1.0), task="one")
     samples(sample("a", acc=0.0), task="two")
-    assert values(read(tmp_path), "acc") == {"one/a": [True], "two/a": [False]}
+    assert values(read(tmp_path), "one_acc") == {"one/a": [True]}
+    assert values(read(tmp_path), "two_acc") == {"two/a": [False]}
 
 
 def test_a_renamed_file_has_no_task(tmp_path):

@@ -23,7 +23,8 @@ def small_inspect():
     log = load("inspect/before.json")
     kept = ("id", "epoch", "input", "metadata", "scores")
     samples = [{key: sample[key] for key in kept} for sample in log["samples"][:2]]
-    return {"status": "error", "eval": log["eval"], "samples": samples}
+    log["eval"]["config"]["epochs_reducer"] = ["mean", "pass_at_2"]
+    return {"status": "error", "eval": log["eval"], "results": log["results"], "samples": samples}
 
 
 def small_promptfoo():

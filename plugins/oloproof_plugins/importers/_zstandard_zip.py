@@ -30,6 +30,7 @@ _DAMAGE = (
 
 @contextmanager
 def open_archive(source: Source) -> Iterator["Archive"]:
+    """Open a zip file, or say that it is damaged."""
     with source.open() as file:
         with _damage_reported(source, None):
             archive = zipfile.ZipFile(file)
@@ -37,18 +38,30 @@ def open_archive(source: Source) -> Iterator["Archive"]:
 
 
 class Archive:
+    """An open zip file, whose members may together decompress to the limit on a file."""
+
     def __init__(self, source: Source, archive: zipfile.ZipFile) -> None:
         self._source, self._archive = source, archive
-        self._sizes_read: dict[str, int] = {}
+        self._names_read: set[str] = set()
+        self._bytes_read = 0
         self.names = set(archive.namelist())
 
+    def size(self, name: str) -> int:
+        """A member's stated size when decompressed."""
+        return self._archive.getinfo(name).file_size
+
     def read(self, name: str) -> bytes:
+        """A member's bytes."""
         member = self._archive.getinfo(name)
-        self._sizes_read[name] = member.file_size
-        if sum(self._sizes_read.values()) > MAX_FILE_BYTES:
-            raise self._source.error(f"decompressed, {TOO_LARGE}", name)
+        # A member in a folder may be named after a case, and so hold content.
+        place = name.partition("/")[0]
+        if name not in self._names_read:
+            self._names_read.add(name)
+            self._bytes_read += member.file_size
+        if self._bytes_read > MAX_FILE_BYTES:
+            raise self._source.error(f"decompressed, {TOO_LARGE}", place)
         # Each read stops at the stated size, so a member that understates it cannot fill memory.
-        with _damage_reported(self._source, name):
+        with _damage_reported(self._source, place):
             if member.compress_type == _ZSTANDARD:
                 return self._read_frames(member)
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -2,73 +2,99 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
-
-from msgspec import Struct
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl, quote
-from oloproof_plugins.importers._typed_json import (
-    convert,
-    opening_keys,
-    read_json,
-    read_json_lines,
-)
+from oloproof_plugins.importers._lm_eval_results import TOLERANCE, Measure, Results
+from oloproof_plugins.importers._lm_eval_samples import ARRAY_OF_SAMPLES, TaskSamples
+from oloproof_plugins.importers._typed_json import opening_keys, read_json
 
 _SAMPLES_FILE = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
+_UNDATED_RESULTS = "results.json"
 _CODE_VERDICT = re.compile(
     r"acc(_norm|_bytes|_mutual_info)?|exact_match|em|prompt_level_(strict|loose)_acc"
 )
-_CODE_SCORE = re.compile(r"f1|(bleu|rouge[12L])(_max|_diff|_acc)?")
-# What these store for a case is a number, but their result is not the mean of it.
-_NOT_MEANS = {"perplexity": "perplexity", "bypass": "bypass"}
-
-
-class _Sample(Struct):
-    doc: dict[str, Any]
-    doc_id: int
-    doc_hash: str
-    filter: str
-    metrics: list[str]
-
-
-class _MetricConfig(Struct):
-    metric: Any = None
-    aggregation: Any = None
-
-
-class _TaskConfig(Struct):
-    metric_list: list[_MetricConfig] | None = None
-
-
-class _Results(Struct):
-    configs: dict[str, _TaskConfig] = {}
-    higher_is_better: dict[str, dict[str, bool | None] | None] = {}
+_CODE_SCORE = re.compile(r"f1|(bleu|rouge[12L])(_max|_diff|_acc)?|pass(@|_at_)(\d+|k)|math_verify")
 
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
+    """Whether this is a samples file, or a folder of them."""
     if source.path.is_dir():
         return bool(_runs(source.path))
     keys = opening_keys(source)
     _refuse_aggregates(source, keys)
-    return {"doc_id", "doc"} <= keys
+    return {"doc_id", "doc"} <= keys or bool(ARRAY_OF_SAMPLES.match(source.opening))
 
 
 @hookimpl
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
+    """Read one task's samples, or those of every task in a run."""
     _refuse_aggregates(source, opening_keys(source))
     rows = ExportRows(source, options, tool="lm-eval")
-    if not source.path.is_dir():
-        _add_samples(rows, source, _results(rows, source.path), place_prefix="")
+    is_folder = source.path.is_dir()
+    if not is_folder:
+        files = [source]
     elif runs := _runs(source.path):
-        files = runs[rows.select({name: name.split("/") for name in runs})]
-        results = _results(rows, files[0])
-        for path in files:
-            _add_samples(rows, Source(path), results, place_prefix=f"{path.name}, ")
+        files = list(map(Source, runs[rows.select({name: name.split("/") for name in runs})]))
     else:
         raise source.error("the folder has no samples_*.jsonl. Run lm_eval with --log_samples.")
+    results = _results(rows, files[0])
+    tasks: dict[str, TaskSamples] = {}
+    for file in files:
+        task = _task(file.path, results)
+        if not task:
+            rows.note("The file was renamed, so its case ids do not start with the task's name.")
+        if task in tasks:
+            raise source.error("it holds two samples files of one task. Give one of them.")
+        prefix = f"{file.path.name}, " if is_folder else ""
+        tasks[task] = TaskSamples(rows, file, task, results, prefix)
+        tasks[task].add_absent(options)
+
+    sizes: dict[Measure, dict[str, int]] = defaultdict(dict)
+    for task in [*tasks, *(results.configs if is_folder else ())]:
+        held = tasks[task].values if task in tasks else {}
+        for measure in [*held, *results.measures(task)]:
+            size = len(held[measure]) if measure in held else results.size(task)
+            sizes[measure][task] = size
+    for measure, by_task in sizes.items():
+        criteria = results.criteria(measure, by_task)
+        if measure.name not in criteria:
+            rows.leave_out(
+                measure.name,
+                "the harness does not pool the cases of these tasks, so each task or group has a "
+                "criterion of its own, with its name before the metric's.",
+            )
+        for criterion, members in criteria.items():
+            for task in members:
+                values = tasks[task].values.get(measure) if task in tasks else None
+                _add_task(rows, criterion, task, measure, values, results)
     return rows.imported()
+
+
+def _add_task(
+    rows: ExportRows,
+    criterion: str,
+    task: str,
+    measure: Measure,
+    values: Mapping[int, object] | None,
+    results: Results,
+) -> None:
+    metric = measure.metric
+    if not results.is_mean(task, metric):
+        rows.leave_out(criterion, "its result is not a mean over cases.")
+        return
+    if values is None:
+        rows.leave_out(criterion, f"the results cover {quote(task)}, but no samples of it do.")
+        return
+    is_verdict = bool(_CODE_VERDICT.fullmatch(metric))
+    better, rubric = results.better(task, metric), results.grading(task, metric)
+    by_code = rubric is None and (is_verdict or bool(_CODE_SCORE.fullmatch(metric)))
+    for case, value in values.items():
+        add = rows.add_verdict if is_verdict or isinstance(value, bool) else rows.add_score
+        add(case, criterion, value, better=better, deterministic=by_code, rubric=rubric)
+    rows.state_total(criterion, results.total(task, measure), cases=values, tolerance=TOLERANCE)
 
 
 def _refuse_aggregates(source: Source, keys: set[str]) -> None:
@@ -84,61 +110,36 @@ def _refuse_aggregates(source: Source, keys: set[str]) -> None:
 def _runs(folder: Path) -> dict[str, list[Path]]:
     """Samples files by run. The harness puts them in a folder for each model."""
     runs = defaultdict(list)
-    for path in sorted([*folder.glob("samples_*.jsonl"), *folder.glob("*/samples_*.jsonl")]):
+    for path in sorted([*folder.glob("*.jsonl"), *folder.glob("*/*.jsonl")]):
+        within = path.relative_to(folder)
         if named := _SAMPLES_FILE.fullmatch(path.name):
-            runs[path.relative_to(folder).with_name(named["time"]).as_posix()].append(path)
+            runs[within.with_name(named["time"]).as_posix()].append(path)
+        elif path.with_name(_UNDATED_RESULTS).is_file() and _is_array(Source(path)):
+            runs[within.with_name("undated").as_posix()].append(path)
     return runs
 
 
-def _results(rows: ExportRows, samples: Path) -> _Results:
+def _is_array(samples: Source) -> bool:
+    return bool(ARRAY_OF_SAMPLES.match(samples.opening))
+
+
+def _results(rows: ExportRows, samples: Source) -> Results:
     """The results file written with these samples, which alone describes the metrics."""
-    if named := _SAMPLES_FILE.fullmatch(samples.name):
+    pattern = _UNDATED_RESULTS if _is_array(samples) else None
+    if named := _SAMPLES_FILE.fullmatch(samples.path.name):
         # With `--output_path NAME.json` the harness puts NAME in place of "results".
-        for path in sorted(samples.parent.glob(f"*_{named['time']}.json")):
-            return read_json(Source(path), _Results)
-    else:
-        rows.note("The file was renamed, so its case ids do not start with the task's name.")
+        pattern = f"*_{named['time']}.json"
+    for path in sorted(samples.path.parent.glob(pattern)) if pattern else ():
+        return read_json(Source(path), Results)
     rows.note(
-        "The run's results file is not beside it, so higher is assumed to be better. "
-        "Where lower is better, say so in the policy."
+        "The run's results file is not beside it, so higher is assumed to be better and the "
+        "harness's totals are not checked. Where lower is better, say so in the policy."
     )
-    return _Results()
+    return Results()
 
 
-def _add_samples(rows: ExportRows, file: Source, results: _Results, place_prefix: str) -> None:
-    named = _SAMPLES_FILE.fullmatch(file.path.name)
-    task = named["task"] if named else ""
-    configured = results.configs.get(task, _TaskConfig()).metric_list or []
-    aggregations = _NOT_MEANS | {
-        str(each.metric): each.aggregation for each in configured if each.aggregation
-    }
-    directions = {
-        metric: "higher" if higher else "lower"
-        for metric, higher in (results.higher_is_better.get(task) or {}).items()
-        if higher is not None
-    }
-    for place, line in read_json_lines(file, dict[str, Any]):
-        sample = convert(file, line, _Sample, place)
-        case = rows.add_case(
-            place_prefix + place,
-            name=sample.doc.get("id"),
-            inputs=sample.doc_hash,
-            fields={"doc": sample.doc, "doc_id": sample.doc_id, "doc_hash": sample.doc_hash},
-            group=task,
-        )
-        for metric in sample.metrics:
-            if metric not in line:
-                raise file.error(f"the metric {quote(metric)} has no value. Run it again.", place)
-            if aggregations.get(metric, "mean") not in ("mean", "nanmean"):
-                rows.note(f"Left out {quote(metric)}: its result is not a mean over cases.")
-                continue
-            value = line[metric]
-            is_code_verdict = bool(_CODE_VERDICT.fullmatch(metric))
-            add = rows.add_verdict if is_code_verdict or isinstance(value, bool) else rows.add_score
-            add(
-                case,
-                metric if sample.filter == "none" else f"{metric} {sample.filter}",
-                value,
-                better=directions.get(metric),
-                deterministic=is_code_verdict or bool(_CODE_SCORE.fullmatch(metric)),
-            )
+def _task(samples: Path, results: Results) -> str:
+    """Only a file's name tells its task. Up to 0.4.2 the task comes after the model's settings."""
+    if named := _SAMPLES_FILE.fullmatch(samples.name):
+        return named["task"]
+    return max((t for t in results.configs if samples.stem.endswith(f"_{t}")), key=len, default="")
