@@ -45,7 +45,8 @@ def write_inspect(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Pa
         sample["scores"]["includes"]["value"] = rng.choice("CI")
         sample["scores"]["model_graded_qa"]["value"] = rng.choice([*"CCCCCPPII", float("nan")])
 
-    log["samples"] = _RECORDS
+    # The sample's totals and epochs do not describe the new cases.
+    log["samples"], log["results"], log["eval"]["config"]["epochs"] = _RECORDS, None, 1
     return _write_json(folder / "inspect.json", log, _records(sample, vary, size, indent=2))
 
 
