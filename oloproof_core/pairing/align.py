@@ -38,7 +38,7 @@ class Pairing:
         shared = [name for name in runs[0].criteria if name in runs[-1].criteria]
         self.not_compared = sorted(runs[0].criteria.keys() ^ runs[-1].criteria.keys())
         check_overlap(runs, len(self.case_ids))
-        check_metrics_exist(policy, set(shared), set(self.not_compared))
+        check_metrics_exist(policy, set(shared), set(self.not_compared), runs)
         self.criteria = under_policy({name: merged(runs, name) for name in shared}, policy)
         check_same_judges(runs, self.criteria.values(), self._positions)
         check_same_rubrics(runs, self.criteria)

@@ -9,8 +9,11 @@ import polars as pl
 
 from oloproof_core._util.arrays import Indices
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, refusal
+from oloproof_core.interface import option
 from oloproof_core.policy.direction import direction
 from oloproof_core.scores.run import Criterion, Judge, Run
+
+_NAME_ALIKE = "Name them alike in both."
 
 
 def mismatch(runs: Sequence[Run], problem: str) -> OloproofError:
@@ -18,17 +21,18 @@ def mismatch(runs: Sequence[Run], problem: str) -> OloproofError:
 
 
 def check_overlap(runs: Sequence[Run], distinct_cases: int) -> None:
-    def nothing_shared(what: str, first: Iterable[str], second: Iterable[str]) -> OloproofError:
+    def nothing_shared(
+        what: str, first: Iterable[str], second: Iterable[str], advice: str
+    ) -> OloproofError:
         some = [", ".join(map(quote, islice(names, 3))) for names in (first, second)]
         return mismatch(
             runs,
-            f"no {what} in common. The first has {some[0]}; the second has {some[1]}. "
-            "Name them alike in both.",
+            f"no {what} in common. The first has {some[0]}; the second has {some[1]}. {advice}",
         )
 
     first, last = runs[0], runs[-1]
     if distinct_cases == len(first.case_ids) + len(last.case_ids):
-        raise nothing_shared("case id", first.case_ids, last.case_ids)
+        raise nothing_shared("case id", first.case_ids, last.case_ids, _how_to_pair(first, last))
     spellings = {name.lower(): name for name in first.criteria}
     for name in last.criteria:
         if (other := spellings.get(name.lower(), name)) != name:
@@ -38,7 +42,26 @@ def check_overlap(runs: Sequence[Run], distinct_cases: int) -> None:
                 "which is ambiguous. Spell them alike.",
             )
     if first.criteria.keys().isdisjoint(last.criteria):
-        raise nothing_shared("criterion", first.criteria, last.criteria)
+        notes = [note for run in runs for note in run.left_out.values()][:FAULTS_LISTED]
+        advice = "\n".join([_NAME_ALIKE, *notes])
+        raise nothing_shared("criterion", first.criteria, last.criteria, advice)
+
+
+def _how_to_pair(first: Run, last: Run) -> str:
+    """Name the fields that tell the cases of two exports apart and have values in common."""
+    if not (first.id_fields or last.id_fields):
+        return _NAME_ALIKE
+    most = max(map(len, first.id_fields.values()), default=0)
+    by_values: dict[frozenset[str], str] = {}
+    for name, values in first.id_fields.items():
+        shared = values & last.id_fields.get(name, frozenset())
+        if shared and len(values) >= 0.9 * most:
+            by_values.setdefault(shared, name)
+    if not by_values:
+        return f"If a field identifies the cases in both, pick it with {option('case_id', 'KEY')}."
+    best = sorted(by_values, key=len, reverse=True)[:3]
+    choices = " or ".join(option("case_id", by_values[shared]) for shared in best)
+    return f"{choices} would pair them, if that field means the same case in both."
 
 
 def merged(runs: Sequence[Run], name: str) -> Criterion:

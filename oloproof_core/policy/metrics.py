@@ -1,22 +1,27 @@
 """Reconciles what a policy says of each metric with what the files say."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from oloproof_core.errors import quote, suggest
 from oloproof_core.policy.document import KeyPath
 from oloproof_core.policy.settings import Policy
-from oloproof_core.scores.run import Better, Criterion
+from oloproof_core.scores.run import Better, Criterion, Run
 
 _DIRECTIONS: dict[str, Better] = {"min": "higher", "max": "lower"}
 
 
-def check_metrics_exist(policy: Policy, shared: Collection[str], lone: Collection[str]) -> None:
+def check_metrics_exist(
+    policy: Policy, shared: Collection[str], lone: Collection[str], runs: Sequence[Run]
+) -> None:
+    """Refuse a policy that names a metric which some run lacks, with the reason if it is known."""
     named: list[tuple[KeyPath, str]] = [
         *((("metrics", name), name) for name in policy.metrics if name not in lone),
         *((("rules", i, "metric"), rule.metric) for i, rule in enumerate(policy.rules)),
     ]
     for path, name in named:
+        if notes := dict.fromkeys(run.left_out[name] for run in runs if name in run.left_out):
+            raise policy.error(path, "\n".join(["this metric was not imported.", *notes]))
         if name in lone:
             raise policy.error(path, f"{quote(name)} is in one file only. Score it in both.")
         if name not in shared:

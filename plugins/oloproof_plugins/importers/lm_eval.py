@@ -61,10 +61,11 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     for measure, by_task in sizes.items():
         criteria = results.criteria(measure, by_task)
         if measure.name not in criteria:
+            example = re.sub(r"[\W_]+", "_", next(iter(criteria))).lower()
             rows.leave_out(
                 measure.name,
                 "the harness does not pool the cases of these tasks, so each task or group has a "
-                "criterion of its own, with its name before the metric's.",
+                f"criterion of its own, such as {quote(example)}.",
             )
         for criterion, members in criteria.items():
             for task in members:
