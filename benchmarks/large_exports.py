@@ -6,6 +6,7 @@ Each export repeats a case that the real tool wrote, with new ids, scores and te
 import json
 import random
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -24,15 +25,19 @@ _JSON_LOAD_LINES = "import json, sys; list(map(json.loads, open(sys.argv[1], enc
 def write_deepeval(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
     run = json.loads(_sample("deepeval/before.json", text_length))
     case = run["testCases"][0]
+    stated: dict[str, list[float]] = defaultdict(list)
 
     def vary(index: int, rng: random.Random) -> None:
         case["name"] = f"case-{index}"
         for metric in case["metricsData"]:
             metric["score"] = rng.randrange(11) / 10
             metric["success"] = metric["score"] >= metric["threshold"]
+            stated[metric["name"]].append(metric["score"])
 
+    records = list(_records(case, vary, size))
     run["testCases"] = _RECORDS
-    return _write_json(folder / "deepeval.json", run, _records(case, vary, size))
+    run["metricsScores"] = [{"metric": name, "scores": scores} for name, scores in stated.items()]
+    return _write_json(folder / "deepeval.json", run, iter(records))
 
 
 def write_inspect(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
@@ -53,6 +58,7 @@ def write_inspect(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Pa
 def write_promptfoo(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
     output = json.loads(_sample("promptfoo/before.json", text_length))
     row = output["results"]["results"][0]
+    stated: Counter[str] = Counter()
 
     def vary(index: int, rng: random.Random) -> None:
         row["testIdx"], row["testCase"]["description"] = index, f"case-{index}"
@@ -60,9 +66,13 @@ def write_promptfoo(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> 
             outcome["score"] = rng.randrange(11) / 10
             outcome["pass"] = outcome["score"] >= 0.5
             row["namedScores"][outcome["assertion"]["metric"]] = outcome["score"]
+        stated.update(row["namedScores"])
 
+    records = list(_records(row, vary, size, indent=2))
     output["results"]["results"] = _RECORDS
-    return _write_json(folder / "promptfoo.json", output, _records(row, vary, size, indent=2))
+    totals = {"testPassCount": len(records), "namedScores": stated}
+    output["results"]["prompts"][0]["metrics"] = totals
+    return _write_json(folder / "promptfoo.json", output, iter(records))
 
 
 def write_lm_eval(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:

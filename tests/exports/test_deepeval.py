@@ -122,11 +122,11 @@ def test_kind_comes_from_the_metric(export):
 
 def test_a_flaky_metric_counts_and_content_fields_are_not_read(export):
     labels = [{"name": "topic", "label": CONTENT, "evidence": [{"quote": CONTENT}]}]
-    trace = {"llmSpans": [{"metricsData": [metric("Span")]}]}
-    more = {"classifications": labels, "trace": trace, "comments": CONTENT, "success": True}
+    more = {"classifications": labels, "comments": CONTENT, "success": True}
     run = read(export(case("a", metric(score=0.1, flaky=True), **more)))
     assert set(run.criteria) == {"tone", "tone_passed"}
     assert values(run, "tone_passed") == {"a": [False]}
+    assert noted(run, "classifications")
 
 
 def test_one_metric_twice_on_a_case_is_not_a_repeat(export):

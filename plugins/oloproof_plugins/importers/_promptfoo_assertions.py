@@ -1,172 +1,147 @@
 """What one promptfoo test's assertions measured, by metric."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
-from typing import Any, Literal, NamedTuple
-
-from msgspec import Struct, field
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from oloproof_core import ExportRows
+from oloproof_plugins.importers._promptfoo_outcomes import SET, Check, kind
+from oloproof_plugins.importers._promptfoo_results import Assertion, Outcome, Test
 
-_SET = "assert-set"
-_CODE_VERDICT = re.compile(
-    r"i?contains(-.+)?|is-.+|equals|regex|starts-with|levenshtein|word-count|cost|latency"
-    r"|perplexity|finish-reason|skill-used|trace-.+|trajectory:(tool|step)-.+"
-)
-_CODE_SCORE = re.compile(r"bleu|gleu|meteor|rouge-.+|perplexity-score|tool-call-f1")
-_MODEL_VERDICTS = {"model-graded-closedqa", "moderation"}
-_SCRIPTS = {"javascript", "python", "ruby", "webhook"}
-_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-
-
-class Assertion(Struct):
-    type: str
-    metric: str | None = None
-    threshold: float | None = None
-    weight: float = 1.0
-    provider: Any = None
-    members: "list[Assertion]" = field(name="assert", default_factory=list)
-
-
-class _Metadata(Struct, rename="camel"):
-    grader_error: Any = None
-
-
-class Outcome(Struct, rename="camel"):
-    passed: bool | None = field(name="pass", default=None)
-    score: float | None = None
-    assertion: Assertion | None = None
-    metadata: _Metadata | None = None
-    component_results: "list[Outcome]" = []
+_VARIABLE = re.compile(r"\{\{\s*([^\s{}|.\[]+)([^{}]*)\}\}")
+_WITHOUT_RUBRIC = {"human", "max-score", SET}
 
 
 class Measure(NamedTuple):
+    """A metric's values in one test. `is_plain` if the score is promptfoo's own, unweighted."""
+
     score: float | None
     passed: bool | None
     is_verdict: bool
+    is_plain: bool
     judge: str | None
+    rubric: str | None
     threshold: float | None
     by_code: bool
+    checks: list[Check]
 
 
-class _Type(NamedTuple):
-    scored_by: Literal["code", "script", "model"]
-    is_verdict: bool
-
-
-_Check = tuple[Assertion, Outcome | None]
-
-
-def measures(
-    declared: list[Assertion],
-    outcomes: list[Outcome],
-    stripped_scores: Mapping[str, object],
-    variables: Mapping[str, object],
-    default_provider: object,
-) -> dict[str, Measure]:
-    """A metric is an assertion's `metric`, or else its type.
-
-    `stripped_scores` are the row's named scores, where its outcomes were removed from the file.
-    """
-    by_metric: dict[str, list[_Check]] = {}
-    for check in _checks(declared, outcomes):
-        if name := _metric(check[0], variables):
+def measures(test: Test, checks: list[Check], weights: Mapping[str, object]) -> dict[str, Measure]:
+    """A metric is an assertion's `metric`, or else its type. `weights` are promptfoo's totals."""
+    by_metric: dict[str, list[Check]] = {}
+    for check in checks:
+        if name := _metric(check[0], test):
             by_metric.setdefault(name, []).append(check)
-    return {
-        name: _measure(checks, stripped_scores.get(name), default_provider)
-        for name, checks in by_metric.items()
-    }
+    return {name: _measure(test, its, weights.get(name)) for name, its in by_metric.items()}
 
 
-def combined_judge(judges: Iterable[str | None]) -> str | None:
-    return ", ".join(sorted(set(filter(None, judges)))) or None
+def stripped_score(checks: list[Check], named_score: object, is_sum: bool) -> float | None:
+    """The score that remains of a test without outcomes, unless it could hide a failure."""
+    # promptfoo's named score is 0 when the assertions carry no weight.
+    if not isinstance(named_score, int | float) or not any(each.weight for each, _ in checks):
+        return None
+    score = named_score / len(checks) if is_sum else named_score
+    kinds = [kind(leaf.type) for leaf in _leaves(checks)]
+    if any(each.negated and not each.is_verdict for each in kinds):
+        return None
+    # A failure scores 0, which a mean over several assertions would hide.
+    may_fail = any(each.scored_by != "code" for each in kinds)
+    return None if may_fail and score != 1 and (len(kinds) > 1 or not score) else score
 
 
-def _checks(declared: list[Assertion], outcomes: list[Outcome]) -> Iterator[_Check]:
-    """Each assertion once, with its outcome if it has one."""
-    if not outcomes:
-        for assertion in declared:
-            yield assertion, None
-            yield from _checks(assertion.members, [])
-        return
-    sets = (assertion for assertion in declared if assertion.type == _SET)
-    index = 0
-    while index < len(outcomes):
-        outcome = outcomes[index]
-        # An outcome's parts are nested in it, and then listed again after it.
-        index += 1 + len(outcome.component_results)
-        assertion = outcome.assertion or next(sets, Assertion(_SET))
-        yield assertion, outcome
-        if assertion.type == _SET:
-            yield from _checks(assertion.members, outcome.component_results)
+def joined(names: Iterable[str | None]) -> str | None:
+    """Several judges or rubrics as one, whatever their order."""
+    return ", ".join(sorted(set(filter(None, names)))) or None
 
 
-def _metric(assertion: Assertion, variables: Mapping[str, object]) -> str | None:
+def _metric(assertion: Assertion, test: Test) -> str | None:
     if not assertion.metric:
-        return None if assertion.type == _SET else assertion.type
+        return None if assertion.type == SET else assertion.type
     if "{" not in assertion.metric:
         return assertion.metric
     # A name made from the test's variables may be content.
-    rendered = _VARIABLE.sub(lambda match: str(variables.get(match[1], "")), assertion.metric)
+    rendered = _rendered(assertion.metric, test)
     return rendered if ExportRows.is_name(rendered) else assertion.type
 
 
-def _measure(checks: list[_Check], stripped_score: object, default_provider: object) -> Measure:
-    first = checks[0][0]
-    leaves = [leaf for assertion, _ in checks for leaf in assertion.members or [assertion]]
-    by_model = [leaf for leaf in leaves if _type(leaf.type).scored_by == "model"]
-    score, passed = _merged(checks)
-    if isinstance(stripped_score, int | float):
-        # A failed judge scores 0, which a mean over several assertions would hide.
-        may_be_failure = (
-            by_model and stripped_score != 1 and (len(leaves) > 1 or not stripped_score)
+def _rendered(template: str, test: Test) -> str:
+    given = test.vars or {}
+    return _VARIABLE.sub(lambda found: f"{given.get(found[1], '')}{found[2].strip()}", template)
+
+
+def _leaves(checks: list[Check]) -> list[Assertion]:
+    return [leaf for assertion, _ in checks for leaf in assertion.members or [assertion]]
+
+
+def _measure(test: Test, checks: list[Check], stated_weight: object) -> Measure:
+    first, outcome = checks[0]
+    if len(checks) == 1 and not first.members:
+        scored_by, is_verdict, negated, _ = kind(first.type)
+        by_model = scored_by == "model"
+        return Measure(
+            outcome.score if outcome else None,
+            bool(outcome.passed) if outcome else None,
+            is_verdict,
+            outcome is not None and first.weight == 1 and not negated,
+            _provider(first.provider or test.options.provider) if by_model else None,
+            _rubric(test, first, outcome) if by_model else None,
+            first.threshold,
+            scored_by == "code",
+            checks,
         )
-        # promptfoo's named score is 0 when the assertions carry no weight.
-        if not may_be_failure and any(assertion.weight for assertion, _ in checks):
-            score = stripped_score
+    parts = [_measure(test, [(leaf, None)], None) for leaf in _leaves(checks)]
+    rubrics = [part.rubric for part in parts]
+    rubrics += (_rubric(test, *check) for check in checks if _is_in_a_file(check[0]))
+    thresholds = {assertion.threshold for assertion, _ in checks} - {None}
     return Measure(
-        score,
-        passed,
-        is_verdict=len(checks) == 1 and _type(first.type).is_verdict,
-        judge=combined_judge(_provider(leaf.provider or default_provider) for leaf in by_model),
-        threshold=first.threshold if len(checks) == 1 else _shared_threshold(checks),
-        by_code=all(_type(leaf.type).scored_by == "code" for leaf in leaves),
+        *_merged(checks, stated_weight),
+        is_verdict=False,
+        is_plain=False,
+        judge=joined(part.judge for part in parts),
+        rubric=joined(rubrics),
+        threshold=thresholds.pop() if len(thresholds) == 1 else None,
+        by_code=all(part.by_code for part in parts),
+        checks=checks,
     )
 
 
-def _merged(checks: list[_Check]) -> tuple[float | None, bool | None]:
+def _merged(checks: list[Check], stated_weight: object) -> tuple[float | None, bool | None]:
     """The weighted mean score and whether all passed; nothing if any went ungraded."""
-    weighted = any(assertion.weight for assertion, _ in checks)
-    total, weights, passed = 0.0, 0.0, True
-    for assertion, outcome in checks:
-        if outcome is None or outcome.score is None or _judge_failed(outcome):
+    weights: Sequence[float] = [abs(assertion.weight) for assertion, _ in checks]
+    counting_zeros = [weight or 1.0 for weight in weights]
+    # Recent versions count a weight of 0 as 1 within a metric.
+    if not any(weights) or stated_weight == sum(counting_zeros):
+        weights = counting_zeros
+    total, passed = 0.0, True
+    for weight, (_, outcome) in zip(weights, checks, strict=True):
+        if outcome is None or outcome.score is None:
             return None, None
-        weight = abs(assertion.weight) if weighted else 1.0
-        total, weights = total + outcome.score * weight, weights + weight
-        passed = passed and bool(outcome.passed)
-    return total / weights, passed
+        total, passed = total + outcome.score * weight, passed and bool(outcome.passed)
+    return total / sum(weights), passed
 
 
-def _judge_failed(outcome: Outcome) -> bool:
-    if outcome.metadata and outcome.metadata.grader_error:
-        return True
-    return any(map(_judge_failed, outcome.component_results))
+def _is_in_a_file(assertion: Assertion) -> bool:
+    return isinstance(assertion.value, str) and assertion.value.startswith("file://")
 
 
-def _shared_threshold(checks: list[_Check]) -> float | None:
-    thresholds = {assertion.threshold for assertion, _ in checks} - {None}
-    return thresholds.pop() if len(thresholds) == 1 else None
+def _rubric(test: Test, assertion: Assertion, outcome: Outcome | None) -> str | None:
+    """What a judge is asked: the type, the value with its variables, and any grading prompt."""
+    if assertion.type in _WITHOUT_RUBRIC or kind(assertion.type).scored_by != "model":
+        return None
+    # A red team grader's value quotes the answer.
+    value = None if assertion.type.startswith("promptfoo:redteam:") else assertion.value
+    if _is_in_a_file(assertion) and outcome and outcome.metadata:
+        value = outcome.metadata.rendered_assertion_value or value
+    text = _text(value)
+    prompt = _text(assertion.rubric_prompt or test.options.rubric_prompt)
+    return f"{assertion.type}\n{_rendered(text, test) if '{{' in text else text}\n{prompt}"
 
 
-@cache
-def _type(name: str) -> _Type:
-    name = name.removeprefix("not-")
-    if _CODE_VERDICT.fullmatch(name):
-        return _Type("code", is_verdict=True)
-    if _CODE_SCORE.fullmatch(name):
-        return _Type("code", is_verdict=False)
-    return _Type("script" if name in _SCRIPTS else "model", is_verdict=name in _MODEL_VERDICTS)
+def _text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return (value or "").strip()
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 
 def _provider(setting: object) -> str | None:
@@ -177,5 +152,5 @@ def _provider(setting: object) -> str | None:
     named = (config.get("model") or config.get("name")) if isinstance(config, dict) else None
     if name := named or setting.get("id") or setting.get("modelName"):
         return name if isinstance(name, str) else None
-    kinds = ["text", "embedding", "classification", "moderation"]
-    return combined_judge(_provider(setting.get(kind)) for kind in kinds)
+    calls = ["text", "embedding", "classification", "moderation"]
+    return joined(_provider(setting.get(call)) for call in calls)

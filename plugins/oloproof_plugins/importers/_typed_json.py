@@ -1,6 +1,5 @@
 """Reads JSON into declared fields. The rest, which is most of an export, is skipped unbuilt."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -10,28 +9,36 @@ from oloproof_core import Source
 
 T = TypeVar("T")
 
-_TOKEN = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)(?:"\s*(:)?|\\?$)|([{}])', re.DOTALL)
 # msgspec takes only strict JSON in UTF-8. `Source` reads what else is valid, or says what is wrong.
 _NOT_STRICT_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
+def opening_object(source: Source) -> dict[str, Any]:
+    """The first object, as far as the opening shows it; empty for a plain scores file."""
+    if not source.opening.startswith("{"):
+        return {}
+    from pydantic_core import from_json
+
+    # The parser refuses half a surrogate pair, which tools write when they cut text short.
+    text = source.opening.replace("\\ud", "\\u0").replace("\\uD", "\\u0")
+    while True:
+        try:
+            opening: dict[str, Any] = from_json(text, allow_partial="trailing-strings")
+        except ValueError:
+            # What precedes the damage still tells the format, whose reader then names the fault.
+            text = text[: len(text) * 3 // 4] or "{"
+        else:
+            return {} if "criterion" in opening else opening
+
+
 def opening_keys(source: Source) -> set[str]:
-    """The first object's own keys, as far as the opening shows; none for a plain scores file."""
-    keys: set[str] = set()
-    if source.opening.startswith("{"):
-        depth = 0
-        for token in _TOKEN.finditer(source.opening):
-            text, colon, brace = token.groups()
-            if brace:
-                depth += 1 if brace == "{" else -1
-            elif colon and depth == 1:
-                keys.add(text)
-            if depth == 0:
-                break
-    return set() if "criterion" in keys else keys
+    """The keys of `opening_object`."""
+    return set(opening_object(source))
 
 
 def read_json(source: Source, shape: type[T]) -> T:
+    """The whole file as `shape`."""
+
     def read_bytes() -> bytes:
         with source.open() as file:
             return file.read()
@@ -46,6 +53,7 @@ def decode(
     parse_slowly: Callable[[], object],
     place: str | None = None,
 ) -> T:
+    """JSON from any place as `shape`. `parse_slowly` takes over where it is not strict JSON."""
     try:
         # Python writes a bare NaN for "no score". Here that means what null does.
         return msgspec.json.decode(read_bytes().replace(b'": NaN', b'":null'), type=shape)
@@ -72,6 +80,7 @@ def read_json_lines(source: Source, shape: type[T]) -> Iterator[tuple[str, T]]:
 
 
 def convert(source: Source, value: Any, shape: type[T], place: str | None) -> T:
+    """A value that is already parsed, as `shape`."""
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:

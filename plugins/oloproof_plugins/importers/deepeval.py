@@ -1,114 +1,295 @@
 """DeepEval's test run files."""
 
 import re
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
+from oloproof_plugins.importers._deepeval_run import Case, Metric, Run, Stated
+from oloproof_plugins.importers._outages import is_failed_call
 from oloproof_plugins.importers._typed_json import opening_keys, read_json
 
+_RUN_KEYS = {"testCases", "conversationalTestCases", "testRunData", "testRunLink"}
 # A position, or the name of the pytest function that happened to run the case.
-_DEFAULT_NAME = re.compile(r"conversational_test_case_\d+|test_\D.*")
+_DEFAULT_NAME = re.compile(r"conversational_test_case_\d+|test_\D.*", re.DOTALL)
 # Json Correctness names a model, but only to word its reason.
 _CODE_ONLY_VERDICTS = {"Exact Match", "Pattern Match", "Json Correctness"}
+_LOG_SECTION = " \n \n"
 
 
-class _Metric(Struct, rename="camel", gc=False):
-    name: str
-    score: float | None = None
-    success: bool | None = None
-    threshold: float | None = None
-    strict_mode: bool | None = None
-    evaluation_model: str | None = None
-    error: str | None = None
+class _Mean(Metric, gc=False):
+    """Several results of one case as one. Only the single results show which way is better."""
+
+    better: str | None = None
 
 
-class _Turn(Struct, gc=False):
-    role: str
-    content: Any = None
+class _OfPart(NamedTuple):
+    """A metric that scored one span or turn. DeepEval's totals may pass over a bare case's."""
 
-
-class _Case(Struct, rename="camel"):
-    name: str | None = None
-    input: Any = None
-    scenario: str | None = None
-    turns: list[_Turn] | None = None
-    metrics_data: list[_Metric] | None = None
-    metadata: dict[str, Any] | None = None
-    additional_metadata: dict[str, Any] | None = None
-
-
-class _TestRun(Struct, rename="camel"):
-    test_cases: list[_Case] = []
-    conversational_test_cases: list[_Case] = []
-    test_run_data: "_TestRun | None" = None
+    case: int
+    part: str
+    metric: Metric
+    case_is_bare: bool
 
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
-    return bool(opening_keys(source) & {"testCases", "conversationalTestCases", "testRunData"})
+    return bool(opening_keys(source) & _RUN_KEYS)
 
 
 @hookimpl
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
-    run = read_json(source, _TestRun)
+    run = read_json(source, Run)
     run = run.test_run_data or run
+    if run.test_run_link and not (run.test_cases or run.conversational_test_cases):
+        raise source.error(
+            "it holds only a link, because DeepEval uploaded the run. "
+            "Set DEEPEVAL_RESULTS_FOLDER, run it again, and give the test_run file saved there."
+        )
     rows = ExportRows(source, options, tool="deepeval")
+    own: dict[str, list[tuple[int, Metric]]] = defaultdict(list)
+    of_parts: dict[str, list[_OfPart]] = defaultdict(list)
     for section, cases in [
         ("testCases", run.test_cases),
         ("conversationalTestCases", run.conversational_test_cases),
     ]:
         for index, case in enumerate(cases):
-            inputs = _inputs(case)
-            handle = rows.add_case(
-                f"{section}[{index}]",
-                name=None if _DEFAULT_NAME.fullmatch(case.name or "") else case.name,
-                inputs=inputs,
-                fields={
-                    "name": case.name,
-                    "input": inputs,
-                    "scenario": case.scenario,
-                    "metadata": case.metadata or case.additional_metadata,
-                },
-                expects_all=not case.metrics_data,
-            )
-            for metric in case.metrics_data or ():
-                _add_metric(rows, handle, metric)
+            metrics = _own_metrics(case)
+            parts = list(_part_metrics(case)) if case.trace or case.turns or case.test_cases else ()
+            handle = _add_case(rows, f"{section}[{index}]", case, bool(metrics or parts))
+            for metric in metrics:
+                own[metric.name or metric.metric].append((handle, metric))
+            for part, metric in parts:
+                found = _OfPart(handle, part, metric, case.metrics_data is None)
+                of_parts[metric.name or metric.metric].append(found)
+            _add_other_results(rows, handle, case)
+
+    stated = {each.metric: each for each in run.metrics_scores or ()}
+    for name in {**own, **of_parts, **stated}:
+        criteria = _by_criterion(name, own[name], of_parts[name])
+        for criterion, results in criteria.items():
+            _add_metric(rows, criterion, name, results)
+        if name in stated:
+            _state_totals(rows, stated[name], criteria, own[name], of_parts[name])
     return rows.imported()
 
 
-def _inputs(case: _Case) -> object:
-    if case.turns is None:
-        return case.input
-    return [case.scenario, [turn.content for turn in case.turns if turn.role == "user"]]
-
-
-def _add_metric(rows: ExportRows, case: int, metric: _Metric) -> None:
-    name, score, passed, threshold = metric.name, metric.score, metric.success, metric.threshold
-    if metric.error is not None or score is None or score != score:
-        score = passed = None
-    by_code = name in _CODE_ONLY_VERDICTS and (
-        metric.evaluation_model is None or name == "Json Correctness"
+def _add_case(rows: ExportRows, place: str, case: Case, is_measured: bool) -> int:
+    name = None if _DEFAULT_NAME.fullmatch(case.name or "") else case.name
+    inputs = _inputs(case)
+    crashed = case.trace is not None and case.trace.status == "ERRORED"
+    return rows.add_case(
+        place,
+        name=name,
+        inputs=inputs,
+        fields={
+            "name": case.name,
+            "input": inputs,
+            "scenario": case.scenario,
+            "metadata": case.metadata or case.additional_metadata,
+        },
+        # A case that passed with no results is one that every metric skipped.
+        expects_all=crashed or not (is_measured or case.success or case.expectations_data),
+        # The retrieval context is the app's output, and so changes from try to try.
+        apart_by=(
+            None if name and name.isdigit() else name,
+            (case.context, case.user_description),
+            (case.expected_output, case.expected_tools, case.expected_outcome),
+        ),
     )
-    judge = None if by_code else metric.evaluation_model
-    if (by_code or metric.strict_mode) and score in (None, 0, 1):
-        verdict = score if passed is None else passed
-        rows.add_verdict(
-            case, name, verdict, judge=judge, threshold=threshold, deterministic=by_code
-        )
-    else:
-        # Several metrics changed direction between releases, so only a verdict can tell it.
-        better = None
-        if threshold is None:
+
+
+def _inputs(case: Case) -> object:
+    turns = case.test_cases if case.turns is None else case.turns
+    if turns is None:
+        return case.multimodal_input if case.input is None else case.input
+    of_user = [turn for turn in turns if turn.role in ("user", None)]
+    return [case.scenario, [turn.content if turn.role else turn.input for turn in of_user]]
+
+
+def _own_metrics(case: Case) -> list[Metric]:
+    metrics = case.metrics_data or case.metrics_metadata or []
+    if case.trace is None or not case.trace.metrics_data:
+        return metrics
+    # DeepEval copies a trace's metrics to its case.
+    copied = {metric.name for metric in metrics}
+    return metrics + [each for each in case.trace.metrics_data if each.name not in copied]
+
+
+def _part_metrics(case: Case) -> Iterator[tuple[str, Metric]]:
+    for turn in case.turns or case.test_cases or ():
+        for metric in turn.metrics_data or turn.metrics_metadata or ():
+            yield "turn", metric
+    for span_type, span in case.trace.spans() if case.trace else ():
+        for metric in span.metrics_data or ():
+            yield span.name if span.name and ExportRows.is_name(span.name) else span_type, metric
+
+
+def _add_other_results(rows: ExportRows, handle: int, case: Case) -> None:
+    if case.classifications:
+        rows.note("Left out classifications, which are labels and not scores.")
+    if judged := case.expectations_data:
+        conditions = sorted(f"{each.kind} {each.condition}" for each in judged.verdicts)
+        passed = judged.success if judged.error is None else None
+        judge = judged.evaluation_model
+        rows.add_verdict(handle, "Expectations", passed, judge=judge, rubric=conditions or None)
+
+
+def _by_criterion(
+    name: str, own: list[tuple[int, Metric]], of_parts: list[_OfPart]
+) -> dict[str, list[tuple[int, Metric]]]:
+    """A metric that scores several kinds of thing is a criterion for each."""
+    is_shared = bool(own) or len({each.part for each in of_parts}) > 1
+    grouped: dict[str, dict[int, list[Metric]]] = defaultdict(lambda: defaultdict(list))
+    for case, part, metric, _ in of_parts:
+        grouped[f"{part} {name}" if is_shared else name][case].append(metric)
+    return ({name: own} if own else {}) | {
+        criterion: [(case, _merged(metrics)) for case, metrics in by_case.items()]
+        for criterion, by_case in grouped.items()
+    }
+
+
+def _merged(metrics: list[Metric]) -> Metric:
+    """One case's spans or turns: their mean score, which passes if they all do."""
+    scores = [score for score in map(_score, metrics) if score is not None]
+    if len(scores) < len(metrics):
+        return replace(metrics[0], score=None)
+    if len(metrics) == 1:
+        return metrics[0]
+    verdicts = [each.success for each in metrics]
+    mean = _Mean(**asdict(metrics[0]), better=next(filter(None, map(_direction, metrics)), None))
+    return replace(
+        mean, score=sum(scores) / len(scores), success=None if None in verdicts else all(verdicts)
+    )
+
+
+def _score(metric: Metric) -> float | None:
+    score = metric.score
+    if metric.error is not None or score != score:
+        return None
+    # A custom metric may catch its judge's error and report it as the reason for a 0.
+    caught = score == 0 and isinstance(metric.reason, str) and is_failed_call(metric.reason)
+    return None if caught else score
+
+
+def _direction(metric: Metric) -> str | None:
+    """Several metrics changed direction between releases, so only a verdict can tell it."""
+    if type(metric) is _Mean:
+        return metric.better
+    score, threshold = metric.score, metric.threshold
+    if score is None or threshold is None or metric.success is None or score == threshold:
+        return None
+    return "higher" if metric.success == (score > threshold) else "lower"
+
+
+def _passes_at_zero(metrics: list[Metric]) -> bool:
+    """Whether a metric in strict mode, which scores 0 or 1, counts 0 as the good result."""
+    strict = [each for each in metrics if each.strict_mode]
+    seen = {(_score(each), each.success) for each in strict}
+    if seen & {(1, True), (0, False)}:
+        return False
+    return bool(seen & {(0, True), (1, False)}) or any(each.threshold == 0 for each in strict)
+
+
+def _add_metric(
+    rows: ExportRows, criterion: str, name: str, results: list[tuple[int, Metric]]
+) -> None:
+    is_code, verdict_name = name in _CODE_ONLY_VERDICTS, f"{criterion} passed"
+    has_rubric = "GEval" in name or name == "Prompt Alignment"
+    passes_at_zero = _passes_at_zero([metric for _, metric in results])
+    add_score, add_verdict = rows.add_score, rows.add_verdict
+    for case, metric in results:
+        score, threshold = _score(metric), metric.threshold
+        by_code = is_code and (metric.evaluation_model is None or name == "Json Correctness")
+        judge = None if by_code else metric.evaluation_model
+        rubric = _rubric(metric.verbose_logs) if has_rubric and score is not None else None
+        add: Callable[..., None] = add_score
+        version = better = None
+        if metric.strict_mode and passes_at_zero:
+            better = "lower"
+        elif (by_code or metric.strict_mode) and score in (None, 0, 1):
+            add = add_verdict
+        elif threshold is None:
             rows.note(
                 "A metric with no threshold does not show which way is better, so higher is "
                 "assumed. Where lower is better, say so in the policy."
             )
-        elif score is not None and passed is not None and score != threshold:
-            better = "higher" if passed == (score > threshold) else "lower"
-        rows.add_score(case, name, score, judge=judge, threshold=threshold, better=better)
-    if threshold is not None:
-        rows.add_verdict(
-            case, f"{name} passed", passed, judge=judge, threshold=threshold, deterministic=by_code
+        elif score is not None:
+            better = _direction(metric)
+        if threshold is not None and type(metric) is _Mean:
+            # The threshold applied to each span, not to their mean.
+            version, threshold = f"threshold={threshold:.15g}", None
+        add(
+            case,
+            criterion,
+            score,
+            judge=judge,
+            version=version,
+            threshold=threshold,
+            better=better,
+            deterministic=by_code,
+            rubric=rubric,
         )
+        if metric.threshold is not None:
+            add_verdict(
+                case,
+                verdict_name,
+                None if score is None else metric.success,
+                judge=judge,
+                version=version,
+                threshold=threshold,
+                deterministic=by_code,
+                rubric=rubric,
+            )
+
+
+def _rubric(logs: str | None) -> str | None:
+    """What the user told the judge, from a log that goes on to what the judge said."""
+    if not logs or not logs.startswith(("Criteria:\n", "Prompt Instructions:\n")):
+        return None
+    first, _, rest = logs.partition(_LOG_SECTION)
+    # Given criteria, DeepEval has the judge write the steps anew in each run.
+    asked = rest.partition(_LOG_SECTION)[0] if first == "Criteria:\nNone" else first
+    bands = rest.partition(f"{_LOG_SECTION}Rubric:\n")[2].partition(_LOG_SECTION)[0]
+    return asked if bands in ("", "None") else f"{asked}\n{bands}"
+
+
+def _state_totals(
+    rows: ExportRows,
+    stated: Stated,
+    criteria: Collection[str],
+    own: list[tuple[int, Metric]],
+    of_parts: list[_OfPart],
+) -> None:
+    """DeepEval lists a metric's scores together, whatever they scored, and releases differ."""
+    if stated.scores is None:
+        return
+    listed = [score for score in stated.scores if score is not None and score == score]
+    of_cases = _listed([metric for _, metric in own])
+    choices = [
+        of_cases + _listed(each.metric for each in of_parts),
+        of_cases + _listed(each.metric for each in of_parts if not each.case_is_bare),
+        of_cases,
+    ]
+    counted = next((each for each in choices if len(each) == len(listed)), choices[0])
+    total = sum([each.score or 0 for each in counted])
+    passes = [each.success for each in counted].count(True)
+    for criterion in criteria or [stated.metric]:
+        for name in [criterion, f"{criterion} passed"] if counted else [criterion]:
+            if len(counted) != len(listed):
+                why = f"DeepEval lists {len(listed)} scores, but the cases hold {len(counted)}."
+                rows.leave_out(name, why)
+            elif counted:
+                rows.state_total(name, sum(listed), how=lambda _: total, unscored=0)
+                rows.state_total(name, stated.passes, how=lambda _: passes, unscored=0)
+
+
+def _listed(metrics: Iterable[Metric]) -> list[Metric]:
+    return [
+        each
+        for each in metrics
+        if each.score is not None and each.score == each.score and each.success is not None
+    ]

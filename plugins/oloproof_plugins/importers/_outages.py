@@ -1,0 +1,31 @@
+"""Tells a failed call to a judge from a judge's opinion, where only the text shows which."""
+
+import re
+
+# Each is matched at the start, because an opinion may well discuss an error in the answer.
+_FAILED_CALL = re.compile(
+    r"""
+      (\w+\ ){0,3}(API|HTTP)(\ \w+){0,2}\ (error|failed)(:|\ [-(]?\d|\ \(|$)
+    | (\w*(Error|Exception)|Error\ code)(:|$)
+    | Error\ (calling|parsing|running|invoking|polling|processing|from|during)\b[^:\n]{0,60}:
+    | (Ollama|Vertex|Azure|Bedrock|Gemini|OpenAI|Anthropic|Mistral|Cohere|Webhook|Python|Provider
+      |Service|Server|Connection|Network|Request|Embedding|Grader|Grading|Judge|Evaluation)
+      (\ \w+){0,2}\ (error|failed|timed\ out|refused|reset|unavailable)(:|\.?$|\ after\ \d)
+    | (\w+\ ){0,3}API\ (key|token)\ (is\ )?(not\ (set|found)|required|missing)
+    | (Incorrect|Invalid|Missing)\ API\ key
+    | API\ did\ not\ return
+    | (HTTP\ |Error\ )?(40[0-8]|429|5[02]\d)(:|\ (?-i:[A-Z][a-z]+\b(?!\ [a-z])))
+    | Rate\ limit(ed)?(\ (exceeded|reached))?(:|\.?$|\ for\ )
+    | (Malformed\ response\ data|Thread\ run\ failed|Model\ not\ found|No\ embedding\ found)
+    | Failed\ to\ (call|fetch|connect\ to)\b[^:\n]{0,60}:
+    | (Internal\ server\ error|Too\ many\ requests|Unauthorized|Overloaded|Timeout|fetch\ failed)
+      \.?$
+    | (connect\ |read\ |getaddrinfo\ )?E(CONNRE|TIMEDOUT|NOTFOUND)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def is_failed_call(reason: str) -> bool:
+    """Whether this reason is an error from a model's client or server."""
+    return _FAILED_CALL.match(reason) is not None
