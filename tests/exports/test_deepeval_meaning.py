@@ -93,6 +93,21 @@ def test_tries_that_retrieved_other_passages_are_one_case(export):
     assert case_ids(read(export(*tries))) == {hashed_id("q")}
 
 
+def test_in_a_run_without_repeats_other_passages_make_another_case(export):
+    cases = [
+        case(f"test_case_{n}", metric(), input=q, retrievalContext=[n])
+        for n, q in enumerate("aaab")
+    ]
+    assert len(case_ids(read(export(*cases)))) == 4
+
+
+@pytest.mark.parametrize(("second_metric", "count"), [("Tone", 2), ("Bias", 1)])
+def test_two_pytest_functions_are_one_case_unless_they_share_a_metric(export, second_metric, count):
+    first = case("test_short[q]", metric(), input="q")
+    run = read(export(first, case("test_long[q]", metric(second_metric), input="q")))
+    assert len(case_ids(run)) == count
+
+
 def geval(criteria="Is polite", steps="[one]", bands="None", score=0.75):
     sections = [f"Criteria:\n{criteria}", f"Evaluation Steps:\n{steps}", f"Rubric:\n{bands}"]
     logs = " \n \n".join([*sections, f"Score: {score}"])

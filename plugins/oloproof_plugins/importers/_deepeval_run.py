@@ -85,6 +85,7 @@ class Case(Struct, rename="camel", gc=False):
     turns: list[_Turn] | None = None
     test_cases: list[_Turn] | None = None
     context: Any = None
+    retrieval_context: Any = None
     expected_output: Any = None
     expected_tools: Any = None
     expected_outcome: Any = None

@@ -1,6 +1,5 @@
 """DeepEval's test run files."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -8,13 +7,12 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
+from oloproof_plugins.importers._deepeval_cases import add_case, find_twins
 from oloproof_plugins.importers._deepeval_run import Case, Metric, Run, Stated
 from oloproof_plugins.importers._outages import is_failed_call
 from oloproof_plugins.importers._typed_json import opening_keys, read_json
 
 _RUN_KEYS = {"testCases", "conversationalTestCases", "testRunData", "testRunLink"}
-# A position, or the name of the pytest function that happened to run the case.
-_DEFAULT_NAME = re.compile(r"conversational_test_case_\d+|test_\D.*", re.DOTALL)
 # Json Correctness names a model, but only to word its reason.
 _CODE_ONLY_VERDICTS = {"Exact Match", "Pattern Match", "Json Correctness"}
 _LOG_SECTION = " \n \n"
@@ -50,6 +48,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
             "Set DEEPEVAL_RESULTS_FOLDER, run it again, and give the test_run file saved there."
         )
     rows = ExportRows(source, options, tool="deepeval")
+    twins = find_twins(run.test_cases)
     own: dict[str, list[tuple[int, Metric]]] = defaultdict(list)
     of_parts: dict[str, list[_OfPart]] = defaultdict(list)
     for section, cases in [
@@ -59,7 +58,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
         for index, case in enumerate(cases):
             metrics = _own_metrics(case)
             parts = list(_part_metrics(case)) if case.trace or case.turns or case.test_cases else ()
-            handle = _add_case(rows, f"{section}[{index}]", case, bool(metrics or parts))
+            handle = add_case(rows, twins, f"{section}[{index}]", case, bool(metrics or parts))
             for metric in metrics:
                 own[metric.name or metric.metric].append((handle, metric))
             for part, metric in parts:
@@ -75,39 +74,6 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
         if name in stated:
             _state_totals(rows, stated[name], criteria, own[name], of_parts[name])
     return rows.imported()
-
-
-def _add_case(rows: ExportRows, place: str, case: Case, is_measured: bool) -> int:
-    name = None if _DEFAULT_NAME.fullmatch(case.name or "") else case.name
-    inputs = _inputs(case)
-    crashed = case.trace is not None and case.trace.status == "ERRORED"
-    return rows.add_case(
-        place,
-        name=name,
-        inputs=inputs,
-        fields={
-            "name": case.name,
-            "input": inputs,
-            "scenario": case.scenario,
-            "metadata": case.metadata or case.additional_metadata,
-        },
-        # A case that passed with no results is one that every metric skipped.
-        expects_all=crashed or not (is_measured or case.success or case.expectations_data),
-        # The retrieval context is the app's output, and so changes from try to try.
-        apart_by=(
-            None if name and name.isdigit() else name,
-            (case.context, case.user_description),
-            (case.expected_output, case.expected_tools, case.expected_outcome),
-        ),
-    )
-
-
-def _inputs(case: Case) -> object:
-    turns = case.test_cases if case.turns is None else case.turns
-    if turns is None:
-        return case.multimodal_input if case.input is None else case.input
-    of_user = [turn for turn in turns if turn.role in ("user", None)]
-    return [case.scenario, [turn.content if turn.role else turn.input for turn in of_user]]
 
 
 def _own_metrics(case: Case) -> list[Metric]:

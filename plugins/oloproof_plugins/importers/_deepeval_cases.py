@@ -1,0 +1,80 @@
+"""Says which of DeepEval's test cases are tries at the same case."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from oloproof_core import ExportRows
+from oloproof_plugins.importers._deepeval_run import Case
+
+_POSITION = re.compile(r"(conversational_)?test_case_\d+")
+# The name of the pytest function that happened to run the case, with its parameters.
+_PYTEST_ID = re.compile(r"test_\D.*", re.DOTALL)
+
+
+class Twins(NamedTuple):
+    """The inputs that several unnamed cases give to one metric, and whether that is the rule."""
+
+    inputs: set[str]
+    are_repeats: bool
+
+
+def find_twins(cases: list[Case]) -> Twins:
+    """DeepEval does not mark repeats, but a repeated run repeats most of its inputs."""
+    by_input = defaultdict(list)
+    for case in cases:
+        if isinstance(case.input, str) and _own_name(case) is None:
+            by_input[case.input].append(case)
+    inputs = {text for text, alike in by_input.items() if alike[1:] and _share_a_metric(alike)}
+    return Twins(inputs, are_repeats=2 * len(inputs) > len(by_input))
+
+
+def add_case(rows: ExportRows, twins: Twins, place: str, case: Case, is_measured: bool) -> int:
+    """Start a try at this case, and return its handle."""
+    name, inputs = _own_name(case), _inputs(case)
+    apart_by: tuple[object, ...] = (
+        None if name and name.isdigit() else name,
+        (case.context, case.user_description),
+        (case.expected_output, case.expected_tools, case.expected_outcome),
+    )
+    if name is None and isinstance(inputs, str) and inputs in twins.inputs:
+        function = None if _POSITION.fullmatch(case.name or "") else (case.name or "").split("[")[0]
+        # What the app retrieves may change from one repeat to the next.
+        apart_by += (function, None if twins.are_repeats else case.retrieval_context)
+    crashed = case.trace is not None and case.trace.status == "ERRORED"
+    return rows.add_case(
+        place,
+        name=name,
+        inputs=inputs,
+        fields={
+            "name": case.name,
+            "input": inputs,
+            "scenario": case.scenario,
+            "metadata": case.metadata or case.additional_metadata,
+        },
+        # A case that passed with no results is one that every metric skipped.
+        expects_all=crashed or not (is_measured or case.success or case.expectations_data),
+        apart_by=apart_by,
+    )
+
+
+def _own_name(case: Case) -> str | None:
+    name = case.name or ""
+    return None if _PYTEST_ID.fullmatch(name) or _POSITION.fullmatch(name) else case.name
+
+
+def _inputs(case: Case) -> object:
+    turns = case.test_cases if case.turns is None else case.turns
+    if turns is None:
+        return case.multimodal_input if case.input is None else case.input
+    of_user = [turn for turn in turns if turn.role in ("user", None)]
+    return [case.scenario, [turn.content if turn.role else turn.input for turn in of_user]]
+
+
+def _share_a_metric(cases: list[Case]) -> bool:
+    names = [
+        metric.name or metric.metric
+        for case in cases
+        for metric in case.metrics_data or case.metrics_metadata or ()
+    ]
+    return len(set(names)) < len(names)
