@@ -51,7 +51,7 @@ class Team:
     """Labels runs as people who know the truth would, and validates their judge."""
 
     def __init__(self, folder: Path) -> None:
-        self.sheet, self.judges = folder / "labels.csv", folder / "judges.jsonl"
+        self.judges = folder / "judges.jsonl"
         self.store = core.RunStore("memory")
 
     def run(self, values: NDArray[Any]) -> core.Run:
@@ -62,10 +62,8 @@ class Team:
 
     def label(self, run: core.Run, good: Verdicts, size: int = LABELS) -> None:
         cases = core.LabelSample(run, "ok", size, judges=self.judges).case_ids
-        rows = (f"{case},{good[int(case[1:])]}" for case in cases)
-        self.sheet.write_text("\n".join(["case_id,passed", *rows]))
         core.import_labels(
-            self.sheet,
+            [{"case_id": case, "passed": good[int(case[1:])]} for case in cases],
             run=run,
             criterion="ok",
             by="simulation",
@@ -77,9 +75,10 @@ class Team:
         places: dict[str, Any] = {"store": self.store, "judges": self.judges}
         return core.validate_evaluator("ok", by="simulation", **places).validated
 
-    def allows(self, rule: dict[str, Any], *runs: core.Run) -> bool:
+    def allows(self, rule: dict[str, Any], *runs: core.Run, labels: bool = True) -> bool:
         policy = {"rules": [{"id": "rule", "metric": "ok", **rule}]}
-        gate = core.compare(*runs, policy=policy, judges=self.judges).gate
+        settings = policy | {"require_validated_evaluators": labels}
+        gate = core.compare(*runs, policy=settings, judges=self.judges if labels else None).gate
         return gate is not None and gate.exit_code == 0
 
 
@@ -117,11 +116,32 @@ def fooled_judge_is_allowed(good_share: float, dice: Dice, team: Team) -> bool:
     return validated and team.allows({"kind": "superiority"}, before, after)
 
 
+def margin_is_passed(
+    judge: Judge, drop: float, margin: float, labels: bool, dice: Dice, team: Team
+) -> bool:
+    """A fifth of the answers are drawn again, and then the pass rate falls by `drop`."""
+    good_before, redrawn = dice.random((2, 1000)) < 0.7
+    good_after = np.where(dice.random(1000) < 0.2, redrawn, good_before)
+    good_after &= dice.random(1000) >= drop / 0.7
+    before, after = team.run(judge(dice, good_before)), team.run(judge(dice, good_after))
+    if labels:
+        team.label(before, good_before)
+        team.label(after, good_after)
+        team.validates()
+    return team.allows({"kind": "non_inferiority", "margin": margin}, before, after, labels=labels)
+
+
 class Scenario(NamedTuple):
     name: str
     trial: Callable[[Dice, Team], bool]
     least: float = 0.0
     most: float = 1.0
+
+    @property
+    def target(self) -> str:
+        if self.least:
+            return f"≥ {self.least:.1%}"
+        return f"≤ {self.most:.1%}" if self.most < 1 else "none"
 
     def count(self, trials: int) -> int:
         dice, total = np.random.default_rng(SEED), 0
@@ -159,6 +179,17 @@ SCENARIOS = [
         )
         for share in (0.7, 0.8, 0.9)
     ),
+    *(
+        Scenario(
+            f"allowed: {name}; {'60 labels a run' if labels else 'judge check off'}",
+            partial(margin_is_passed, judge, drop, 0.1, labels),
+        )
+        for name, judge, drop in (
+            ("unchanged system, judge right 90%", right(0.9), 0.0),
+            ("true drop of 11 points, lenient judge", lenient, 0.11),
+        )
+        for labels in (False, True)
+    ),
 ]
 
 
@@ -166,14 +197,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000)
     trials = parser.parse_args().trials
-    rows = [
-        (
-            scenario.name,
-            f"{scenario.count(trials) / trials:.1%}",
-            f"≥ {scenario.least:.1%}" if scenario.least else f"≤ {scenario.most:.1%}",
-        )
-        for scenario in SCENARIOS
-    ]
+    rows = [(one.name, f"{one.count(trials) / trials:.1%}", one.target) for one in SCENARIOS]
     print(tabulate(rows, ["outcome", f"of {trials:,} trials", "target"], "github"))
 
 

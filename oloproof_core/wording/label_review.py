@@ -15,7 +15,15 @@ def explain_label_review(review: LabelReview, units: Units) -> str:
     return _cause(review, units) + _TWIN * review.twin
 
 
-def hidden_loss(verdict: Verdict) -> str:
+def caveat(verdict: Verdict) -> str:
+    """What to add to a rule's own sentence about the labels behind it."""
+    rule = verdict.rule
+    if rule.basis == "people" and verdict.state == "FAIL" and verdict.goal is None:
+        return _TWIN * bool(verdict.context.people(rule.metric).candidate.twins)
+    return _hidden_loss(verdict)
+
+
+def _hidden_loss(verdict: Verdict) -> str:
     """For a margin that a judge's verdicts pass: the loss at the low end of its sharpness."""
     has_margin = verdict.state == "PASS" and any(verdict.goal or ())
     shown = sharpness(verdict.context, verdict.rule) if has_margin else None

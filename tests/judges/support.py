@@ -83,6 +83,11 @@ class Project:
         rows = self.export(run, **sample)
         return self.submit([row | {column: truth.get(row["case_id"])} for row in rows], by=by)
 
+    def own(self, run, labels, criterion="ok"):
+        """A team's own file, which says nothing of a sample."""
+        rows = [{"case_id": case, "passed": passed} for case, passed in labels.items()]
+        return self.submit(rows, "--run", run, "--criterion", criterion)
+
     def validate(self, criterion="ok", **policy):
         options = ["--policy", self.policy(**policy)] if policy else []
         return self.json("evaluators", "validate", criterion, "--by", "simulation", *options)

@@ -10,7 +10,11 @@ from judges.support import flipped
 TRIALS = 25
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)
+@pytest.mark.parametrize(
+    "scenario",
+    [one for one in SCENARIOS if one.target != "none"],
+    ids=lambda scenario: scenario.name,
+)
 def test_simulated_rate_is_consistent_with_its_target(scenario):
     count = scenario.count(TRIALS)
     assert stats.binom.ppf(0.005, TRIALS, scenario.least) <= count
