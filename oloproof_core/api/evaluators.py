@@ -7,13 +7,11 @@ from oloproof_core.interface import Step, command
 from oloproof_core.judges.evaluator import Evaluator, score_served, verdict_serving
 from oloproof_core.judges.events import Attempted, Retired
 from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
-from oloproof_core.judges.finding import Look
 from oloproof_core.judges.history import Histories, History
-from oloproof_core.judges.measurement import bars_of, measure
+from oloproof_core.judges.measurement import bars_of
 from oloproof_core.judges.next_steps import steps_to_trust
-from oloproof_core.judges.standing import Standing, Status, standing
+from oloproof_core.judges.standing import Standing, attempt, standing
 from oloproof_core.labels.recording import Recorder, recording
-from oloproof_core.policy.direction import direction
 from oloproof_core.policy.metrics import under_policy
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
 from oloproof_core.report.judge_results import JudgeStanding, Validation
@@ -113,21 +111,16 @@ def _standing(known: _Known, histories: Histories, policy: Policy) -> JudgeStand
 
 def _attempt(known: _Known, recorder: Recorder, policy: Policy) -> Validation:
     criterion, histories = known.under(policy), recorder.histories
-    history = histories[Evaluator.of(criterion)]
-    look = Look(bars_of(policy), direction(criterion), history.next_look)
-    found = measure(history, history.samples, look) if history.samples else None
-    validated = found is not None and found.passes
+    tried = attempt(criterion, histories[Evaluator.of(criterion)], policy)
     recorder.add(
         Attempted,
-        history.evaluator,
-        validated=validated,
-        bars=look.bars,
+        tried.history.evaluator,
+        validated=tried.trusted,
+        bars=bars_of(policy),
         better=criterion.better,
-        summary=finding_summary(found) if found else "no labelled sample",
+        summary=finding_summary(tried.finding) if tried.finding else "no labelled sample",
     )
-    status: Status = "validated" if validated else "not_validated"
-    tried = Standing(criterion, history, status, found, history.samples)
-    trusted = validated or standing(criterion, histories, policy).status == "validated"
+    trusted = tried.trusted or standing(criterion, histories, policy).status == "validated"
     return describe_attempt(tried, known.steps(tried, histories), trusted=trusted)
 
 

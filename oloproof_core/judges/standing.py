@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.judges.events import Attempted, Sampled
@@ -24,6 +24,7 @@ Status = Literal[
     "retired",
 ]
 TRUSTED = ("validated", "deterministic")
+_Check: TypeAlias = tuple[Sequence[Sampled], Look]
 
 
 class Standing(NamedTuple):
@@ -56,47 +57,68 @@ def standing(criterion: Criterion, histories: Histories, policy: Policy) -> Stan
     # and stop when they look good.
     if not history.attempts or history.labelled_since_attempt:
         return Standing(criterion, history, "labelled")
-    look = _look_of(history.attempts[-1], criterion, history.looks)
-    found = measure(history, history.samples, look)
-    return Standing(criterion, history, "not_validated", found, history.samples)
+    found, samples = _on_all(history, _look_of(history.attempts[-1], criterion, history.looks))
+    return Standing(criterion, history, "not_validated", found, samples)
+
+
+def attempt(criterion: Criterion, history: History, policy: Policy) -> Standing:
+    """What an attempt to validate would find now. Record it: it spends a look."""
+    if not history.samples:
+        return Standing(criterion, history, "not_validated")
+    found, samples = _on_all(
+        history, Look(bars_of(policy), direction(criterion), history.next_look)
+    )
+    status: Status = "validated" if found.passes else "not_validated"
+    return Standing(criterion, history, status, found, samples)
+
+
+def _on_all(history: History, look: Look) -> tuple[Finding, Sequence[Sampled]]:
+    samples = history.samples
+    return _first_to_fail(history, [(samples, look), *_unfinished(history, samples, look)])[:2]
 
 
 def _checked_again(
     criterion: Criterion, history: History, grounds: Grounds, policy: Policy
 ) -> Standing:
     """Later labels can undo a validation, but only an attempt, which spends a look, earns one."""
-    shown = Standing(criterion, history, "validated")
-    for samples, look in _checks(history, grounds, Look(bars_of(policy), direction(criterion))):
+    latest = Look(bars_of(policy), direction(criterion), history.looks)
+    settled = history.settled_samples
+    checks = [(grounds.samples, replace(latest, number=grounds.look))]
+    if len(settled) > len(grounds.samples):
+        checks.append((settled, latest))
+    found, samples, look = _first_to_fail(
+        history, [*checks, *_unfinished(history, settled, latest)]
+    )
+    status: Status = "validated"
+    if not found.passes:
+        attempted = replace(_look_of(grounds.attempt, criterion, look.number), at_best=look.at_best)
+        status = "below_policy_bar" if measure(history, samples, attempted).passes else "withdrawn"
+    return Standing(criterion, history, status, found, samples)
+
+
+def _look_of(tried: Attempted, criterion: Criterion, number: int) -> Look:
+    return Look(tried.bars, direction(replace(criterion, better=tried.better)), number)
+
+
+def _unfinished(history: History, settled: Sequence[Sampled], look: Look) -> Iterator[_Check]:
+    """Each by itself, so that the blanks of a larger one cannot drown its labels."""
+    for sample in (*history.samples, *history.samples_past_gap):
+        if not any(s.run == sample.run and set(sample.cases) <= set(s.cases) for s in settled):
+            yield [*settled, sample], replace(look, at_best=True)
+
+
+def _first_to_fail(
+    history: History, checks: Sequence[_Check]
+) -> tuple[Finding, Sequence[Sampled], Look]:
+    """Or else the last that passed with its blanks counted against the judge."""
+    passed = []
+    for samples, look in checks:
         found = measure(history, samples, look)
         if not found.passes:
-            attempted = _look_of(grounds.attempt, criterion, look.number)
-            stands = measure(history, samples, replace(attempted, at_best=look.at_best)).passes
             if look.at_best:
                 found = measure(history, samples, replace(look, at_best=False))
                 found = replace(found, remedy=Remedy("improve_judge", "fails_at_best"))
-            status: Status = "below_policy_bar" if stands else "withdrawn"
-            return Standing(criterion, history, status, found, samples)
+            return found, samples, look
         if not look.at_best:
-            shown = shown._replace(finding=found, samples=samples)
-    return shown
-
-
-def _look_of(attempt: Attempted, criterion: Criterion, number: int) -> Look:
-    return Look(attempt.bars, direction(replace(criterion, better=attempt.better)), number)
-
-
-def _checks(
-    history: History, grounds: Grounds, look: Look
-) -> Iterator[tuple[Sequence[Sampled], Look]]:
-    yield grounds.samples, replace(look, number=grounds.look)
-    settled, latest = history.settled_samples, replace(look, number=history.looks)
-    if len(settled) > len(grounds.samples):
-        yield settled, latest
-    # Each unfinished sample is checked by itself, so that the blanks of a larger one cannot
-    # drown its labels.
-    for sample in (*history.samples, *history.samples_past_gap):
-        outgrown = sample.past_gap and len(sample.cases) <= max(
-            (len(other.cases) for other in settled if other.run == sample.run), default=0
-        )
-        if sample not in settled and not outgrown:
-            yield [*settled, sample], replace(latest, at_best=True)
+            passed.append((found, samples, look))
+    return passed[-1]

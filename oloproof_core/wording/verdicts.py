@@ -4,7 +4,7 @@ from oloproof_core.errors import counted
 from oloproof_core.gate.decide import Verdict
 from oloproof_core.wording.advice import advise, missing_labels
 from oloproof_core.wording.figures import Units
-from oloproof_core.wording.label_review import explain_label_review, hidden_loss
+from oloproof_core.wording.label_review import caveat, explain_label_review
 
 
 def explanation(verdict: Verdict) -> str:
@@ -16,7 +16,7 @@ def explanation(verdict: Verdict) -> str:
     return (
         _override(verdict) + hidden
         if verdict.unfit or verdict.review
-        else verdict.alone.explanation + hidden_loss(verdict)
+        else verdict.alone.explanation + caveat(verdict)
     )
 
 

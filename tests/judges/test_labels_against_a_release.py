@@ -131,6 +131,8 @@ def test_one_blank_does_not_save_a_judge(project, way, gap):
     given = {case: people[case] for case in order if case != order[gap]}
     project.label("run", given, size=300) if way == "sheet" else project.own("run", given)
     assert project.standing()["status"] == "withdrawn"
+    result = project.validate()
+    assert not (result["validated"] or result["still_trusted"])
 
 
 @pytest.mark.parametrize("better", ["higher", "lower", "unstated"])

@@ -18,7 +18,9 @@ class ObservedCount(Rule):
             raise OloproofError(
                 "max_failures needs a pass/fail metric. For a score, use min or max."
             )
-        if self.max_failures >= (cases := evidence.scored + evidence.missing):
+        # People may have found failures beyond the sampled cases.
+        cases = evidence.scored + evidence.missing
+        if self.max_failures >= max(cases, evidence.failures().possible):
             raise OloproofError(
                 f"max_failures must be under the {counted(cases, 'case')}, or the rule could "
                 "never fail."
