@@ -120,9 +120,10 @@ def test_one_bad_row_refuses_the_file_and_is_named(oloproof, filled, fault):
         ("case_id,criterion,passed\nc001,ok,1\n", ("--run", "run", "--judges", "no/j"), "folder"),
     ],
 )
-def test_refusals_give_a_remedy(oloproof, truth, text, options, remedy):
+def test_refusals_give_a_remedy(oloproof, truth, text, options, remedy, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "x")
     Path("own.csv").write_text(text)
-    result = oloproof("labels", "import", "own.csv", "--by", "x", *options)
+    result = oloproof("labels", "import", "own.csv", *options)
     assert result.code == 2 and remedy in result.err
     assert not JUDGES.exists()
 
