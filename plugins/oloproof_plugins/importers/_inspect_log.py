@@ -47,7 +47,7 @@ class Message(Struct, gc=False):
     content: str | list[Part]
 
 
-class Sample(Struct):
+class Sample(Struct, gc=False):
     """One try at a sample, whole or as its summary."""
 
     id: SampleId

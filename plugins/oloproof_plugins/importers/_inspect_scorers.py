@@ -43,7 +43,7 @@ class Scorer(NamedTuple):
     maps_values: bool = False
     """Whether its metrics turn values into numbers with a function of the task's own."""
 
-    def rubric(self, sample: Sample) -> object:
+    def rubric(self, sample: Sample) -> str | None:
         """What the judge was told to look for in this sample, as far as the log holds it."""
         if self.deterministic:
             return None
@@ -55,11 +55,10 @@ class Scorer(NamedTuple):
         if not (self.instructions or keys or target):
             return None
         targets = target if isinstance(target, list) else [target]
-        return [
-            self.instructions,
-            {key: metadata_value(sample, key) for key in keys},
-            [str(each)[:SUMMARY_TEXT_LENGTH] for each in targets],
-        ]
+        parts = [self.instructions or "", *(str(each)[:SUMMARY_TEXT_LENGTH] for each in targets)]
+        if keys:
+            parts.append(hashed_id({key: metadata_value(sample, key) for key in keys}))
+        return "\0".join(parts)
 
 
 def scorers(log: Log) -> dict[str, Scorer]:

@@ -17,6 +17,7 @@ from oloproof_plugins.importers._inspect_scorers import Scorer, declared_keys, s
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
+_NUMBER = (float, bool)
 _JUDGE_FAILED = ("grader_failed", "scoring_failed")
 # Older versions grade an answer as incorrect when the judge gives no grade, and say so only here.
 _NO_GRADE = "Grade not found in model output"
@@ -121,7 +122,7 @@ class Scores:
         if value is None:
             return _Reading(case, None)
         # Inspect counts what it cannot read as 0.
-        counted = value if isinstance(value, float | bool) else 0.0
+        counted = value if isinstance(value, _NUMBER) else 0.0
         if sample.invalidation:
             self._rows.note("Samples that were invalidated count as unscored.")
             return _Reading(case, None, counted)
@@ -184,7 +185,7 @@ class Scores:
             return True
         if self._epochs > 1 and name not in ("pass_at_1", "pass_k_1"):
             return False
-        numbers = {value for value in values if isinstance(value, float | bool)}
+        numbers = {value for value in values if isinstance(value, _NUMBER)}
         return found is None or all(found.reduce([number]) == number for number in numbers)
 
     def _parts(
@@ -233,7 +234,7 @@ class Scores:
             each.case: each.counted
             for readings in samples
             for each in readings
-            if each.counted is not None and not isinstance(each.value, float | bool)
+            if each.counted is not None and not isinstance(each.value, _NUMBER)
         }
         by_try = self._epochs == 1 or self._log.eval.config.epochs_reducer == []
         how = _mean_of_samples([[each.case for each in readings] for readings in samples])
@@ -254,7 +255,7 @@ def _reduced(readings: list[_Reading], by: Reducer, low: float, high: float) -> 
     if all(each.value is _Absent.DECLINED for each in readings):
         return readings[0]
     counted = [each.counted for each in readings if each.counted is not None]
-    values = [each.value if isinstance(each.value, float | bool) else None for each in readings]
+    values = [each.value if isinstance(each.value, _NUMBER) else None for each in readings]
     return _Reading(
         readings[0].case,
         by.settled(values, low, high) if counted else None,
@@ -291,8 +292,11 @@ def _number(value: Any) -> object:
     """A grade, word or numeral as what it stands for, None for NaN, and the rest as it is."""
     if value is None or isinstance(value, bool):
         return value
-    if isinstance(value, str) and (value in _GRADES or value.lower() in _WORDS):
-        return _GRADES.get(value, _WORDS.get(value.lower()))
+    if isinstance(value, str):
+        if value in _GRADES:
+            return _GRADES[value]
+        if value.lower() in _WORDS:
+            return _WORDS[value.lower()]
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
