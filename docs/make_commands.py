@@ -11,9 +11,16 @@ from oloproof_core.cli import oloproof
 INTRODUCTION = """\
 # Commands
 
-`RUN` is a stored run's id, the start of its id, or its name. `EVALUATOR_ID` is an evaluator's id,
-the start of its id, or its criterion where only one has that name. Errors exit 2; the gate's other
-exit statuses are under [CI](ci.md).
+`RUN` is a stored run's id, the start of its id, its name, or the reference of
+[one import](scores-file.md#runs-and-their-ids). `EVALUATOR_ID` is an evaluator's id, the start of
+its id, or its criterion where only one has that name. A file to read may be `-`, for standard
+input. Errors exit 2; the gate's other exit statuses are under [CI](ci.md).
+
+An option given twice is refused, unless it says that it may be repeated. So is an option for
+reading files that has no effect on any of them.
+
+`--report` replaces only an earlier report of the same kind, and `scores convert` only a file with
+the columns that it writes. Neither replaces an input or anything in an input folder.
 
 | Variable | Effect |
 |---|---|

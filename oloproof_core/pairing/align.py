@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from oloproof_core._util.arrays import Indices, run_starts
-from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, refusal
+from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, quote_name, refusal
 from oloproof_core.pairing.instruments import check_overlap, check_same_judges, merged, mismatch
 from oloproof_core.pairing.rubrics import check_same_rubrics
 from oloproof_core.pairing.versions import versions_spelt_alike
@@ -68,7 +68,7 @@ class Pairing:
             sides.append(Tries.of(own.value, given, 1 if self._tries_as_given else tries[-1]))
         kept = ~self._excluded[cases]
         if not kept.any():
-            raise OloproofError(f"the policy excludes every case of {quote(name)}. Keep some.")
+            raise OloproofError(f"the policy excludes every case of {quote_name(name)}. Keep some.")
         baseline = sides[0] if len(sides) == 2 else None
         clusters = None if self._clusters is None else self._clusters[cases]
         sample = Sample(cases, criterion.low, criterion.high, sides[-1], baseline, clusters)

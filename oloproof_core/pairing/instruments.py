@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from oloproof_core._util.arrays import Indices
-from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, refusal
+from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, quote_name, refusal
 from oloproof_core.interface import option
 from oloproof_core.policy.direction import direction
 from oloproof_core.scores.run import Criterion, Judge, Run
@@ -38,8 +38,8 @@ def check_overlap(runs: Sequence[Run], distinct_cases: int) -> None:
         if (other := spellings.get(name.lower(), name)) != name:
             raise mismatch(
                 runs,
-                f"the criteria {quote(other)} and {quote(name)} differ only in letter case, "
-                "which is ambiguous. Spell them alike.",
+                f"the criteria {quote_name(other)} and {quote_name(name)} differ only in letter "
+                "case, which is ambiguous. Spell them alike.",
             )
     if first.criteria.keys().isdisjoint(last.criteria):
         notes = [note for run in runs for note in run.left_out.values()][:FAULTS_LISTED]
@@ -69,7 +69,7 @@ def merged(runs: Sequence[Run], name: str) -> Criterion:
     first, last = runs[0].criteria[name], runs[-1].criteria[name]
     # A run with nothing scored cannot show what kind of value it would have had.
     if first.judges and last.judges and (difference := _difference(first, last)):
-        raise mismatch(runs, f"{quote(name)} {difference}. Score both runs the same way.")
+        raise mismatch(runs, f"{quote_name(name)} {difference}. Score both runs the same way.")
     shown, other = (last, first) if last.judges else (first, last)
     judges = tuple(sorted({*first.judges, *last.judges}))
     both = replace(shown, better=shown.better or other.better, judges=judges)
@@ -120,7 +120,7 @@ def check_same_judges(
         return
     first = changed.sort("criterion", "case").head(FAULTS_LISTED)
     faults = [
-        f"case {quote(runs[0].case_ids[case])} of {quote(names[criterion])} was judged by "
+        f"case {quote(runs[0].case_ids[case])} of {quote_name(names[criterion])} was judged by "
         + ", and then by ".join(" and ".join(_named(judges[j]) for j in side[:3]) for side in by)
         + "."
         for criterion, case, *by in first["criterion", "own_case", "judge", "judge_right"].rows()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from oloproof_core.errors import FAULTS_LISTED, quote, refusal
+from oloproof_core.errors import FAULTS_LISTED, quote, quote_name, refusal
 from oloproof_core.pairing.instruments import mismatch
 from oloproof_core.scores.run import Run
 
@@ -25,7 +25,7 @@ def check_same_rubrics(runs: Sequence[Run], criteria: Iterable[str]) -> None:
     if changed.is_empty():
         return
     faults = [
-        f"case {quote(case)} of {quote(criterion)} has another rubric."
+        f"case {quote(case)} of {quote_name(criterion)} has another rubric."
         for criterion, case in changed.head(FAULTS_LISTED)["criterion", "case"].rows()
     ]
     raise mismatch(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from oloproof_core.errors import quote, suggest
+from oloproof_core.errors import quote_name, suggest
 from oloproof_core.policy.document import KeyPath
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Better, Criterion, Run
@@ -23,9 +23,11 @@ def check_metrics_exist(
         if notes := dict.fromkeys(run.left_out[name] for run in runs if name in run.left_out):
             raise policy.error(path, "\n".join(["this metric was not imported.", *notes]))
         if name in lone:
-            raise policy.error(path, f"{quote(name)} is in one file only. Score it in both.")
+            raise policy.error(path, f"{quote_name(name)} is in one file only. Score it in both.")
         if name not in shared:
-            raise policy.error(path, f"the files have no {quote(name)}. {suggest(name, shared)}")
+            raise policy.error(
+                path, f"the files have no {quote_name(name)}. {suggest(name, shared)}"
+            )
 
 
 def under_policy(criteria: Mapping[str, Criterion], policy: Policy) -> dict[str, Criterion]:

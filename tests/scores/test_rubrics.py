@@ -71,6 +71,14 @@ def test_each_import_keeps_its_own_rubrics_through_a_copy(folder):
     assert backend("sqlite:///second").entries() == []
 
 
+def test_runs_show_lists_imports_that_differ(oloproof):
+    runs = [read_run(rows(text)) for text in (STRICT, LOOSE)]
+    for run in runs:
+        RunStore().save(run)
+    out = oloproof("runs", "show", "run").out
+    assert [out.count(RunStore.reference(run)) for run in runs] == [1, 2]
+
+
 def test_a_lost_annex_is_damage(folder):
     RunStore("store").save(read_run(rows(STRICT)))
     raw = backend("sqlite:///store")

@@ -35,8 +35,9 @@ def list_(store: str | None, as_json: bool) -> None:
 @store_option
 @json_option
 def show(run: str, store: str | None, as_json: bool) -> None:
-    """Show a run's criteria, scales and judges."""
-    info = core.RunStore(store).find(run)
+    """Show a run's criteria, scales and judges, and its imports where they differ."""
+    stored = core.RunStore(store)
+    info = stored.find(run)
     if as_json:
         show_json(info)
         return
@@ -50,6 +51,15 @@ def show(run: str, store: str | None, as_json: bool) -> None:
         for c in info.criteria
     ]
     say(*_listing([info]), "", *table(rows, ["CRITERION", "SCALE", "BETTER", "JUDGE"]))
+    say(*(f"Note: {note}" for note in info.notes or ()))
+    imports = [each for each in stored.imports() if each.id == info.id]
+    if len({each.reference for each in imports}) > 1:
+        listed = [
+            (each.reference, each.name, each.tool or "-", f"{each.imported_at:%Y-%m-%d %H:%M}")
+            for each in imports
+        ]
+        say("", f"Its imports differ. The one above is {info.reference}.")
+        say(*table(listed, ["REFERENCE", "NAME", "TOOL", "IMPORTED (UTC)"]))
 
 
 @runs.command()
