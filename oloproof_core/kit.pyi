@@ -36,6 +36,7 @@ from .interface import option as option
 from .interface import speaking as speaking
 from .judges.file import DEFAULT_JUDGES as DEFAULT_JUDGES
 from .labels.sheet import ToLabel as ToLabel
+from .policy.direction import direction as direction
 from .policy.settings import Policy as Policy
 from .policy.settings import load_policy as load_policy
 from .report.judge_results import Measurement as Measurement

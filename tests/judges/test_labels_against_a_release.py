@@ -211,7 +211,8 @@ def test_rules_share_one_measurement_of_the_judge(project, validated, monkeypatc
 
 def test_text_in_a_label_file_reaches_neither_the_judges_file_nor_a_message(project):
     questions = [f"Why was the patient in bed {n} given it{'?' * 600 * n}" for n in range(2)]
-    project.add("run", {core.hashed_id(question): True for question in questions})
+    scores = write_rows("run.csv", verdict_rows(dict.fromkeys(questions, True)))
+    project.ok("scores", "import", scores, "--free-text", "hash")
     assert project.own("run", dict.fromkeys(questions, False))["added"] == 2
     run_id = json.loads(JUDGES.read_text().splitlines()[1])["run"]
     row = {"case_id": questions[0], "run_id": run_id, "run_name": questions[0], "passed": 1}

@@ -108,3 +108,10 @@ def test_other_objects_are_refused_plainly(truth, labels):
     with pytest.raises(core.OloproofError, match=r"^the labels: "):
         core.import_labels(labels, run="run", criterion="ok", by="x")
     assert not Path(JUDGES).exists()
+
+
+@pytest.mark.parametrize(("criterion", "told"), [("toxic", True), ("helpful", False)])
+def test_a_labeller_is_told_what_pass_means_for_a_bad_thing(project, criterion, told):
+    project.add("run", verdict_rows(alternating(), criterion))
+    options = ("--criterion", criterion, "--sample", 5, "--out", "sheet.csv")
+    assert ("pass means" in project.ok("labels", "export", "run", *options).out) == told

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 
 from oloproof_core import kit
 
-_HASHED_ID = re.compile(r"(.*/)?h[0-9a-f]{20}")
-
 
 def label_hints(criterion: kit.Criterion, case_ids: Iterable[str]) -> Iterator[str]:
+    """Sentences about what a label means and how to find a case."""
     # A label must mean what the judge's verdict does, even where that is a bad thing.
-    if criterion.kind == "pass_fail" and criterion.better == "lower":
-        yield f"Lower is better here: pass means that {criterion.name} is true of the answer."
-    if any(map(_HASHED_ID.fullmatch, case_ids)):
+    if criterion.kind == "pass_fail" and kit.direction(criterion) != "higher":
+        lower = "is" if criterion.better else "may be"
+        yield f"Lower {lower} better here: pass means that {criterion.name} is true of the answer."
+    if any(map(kit.is_hashed_id, case_ids)):
         yield "Your tool does not know a hashed id: `oloproof scores locate EXPORT ID` finds it."
