@@ -182,11 +182,12 @@ SCENARIOS = [
     *(
         Scenario(
             f"allowed: {name}; {'60 labels a run' if labels else 'judge check off'}",
-            partial(margin_is_passed, judge, drop, 0.1, labels),
+            partial(margin_is_passed, judge, drop, margin, labels),
         )
-        for name, judge, drop in (
-            ("unchanged system, judge right 90%", right(0.9), 0.0),
-            ("true drop of 11 points, lenient judge", lenient, 0.11),
+        for name, judge, drop, margin in (
+            ("unchanged system, margin 5 points", right(0.9), 0.0, 0.05),
+            ("unchanged system, margin 10 points", right(0.9), 0.0, 0.1),
+            ("lenient judge, drop 11, margin 10", lenient, 0.11, 0.1),
         )
         for labels in (False, True)
     ),
