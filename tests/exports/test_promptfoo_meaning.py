@@ -218,11 +218,11 @@ def test_an_outcome_that_a_script_made_belongs_to_the_declared_assertion(export)
     assert flat(run, "javascript") == [0.25]
 
 
-def test_a_derived_metric_is_left_out_and_a_rule_on_it_is_an_error():
+def test_a_derived_metric_is_left_out_and_a_rule_on_it_says_why():
     run = read("misread/promptfoo_derived.json")
     assert set(run.criteria) == {"a", "test_passed"}
     assert noted(run, "half_a: it is a derived metric")
-    with pytest.raises(OloproofError, match="half_a"):
+    with pytest.raises(OloproofError, match="derived metric"):
         compare(run, policy={"rules": [{"id": "r", "metric": "half_a", "min": 0.1}]}, judges=None)
 
 

@@ -104,7 +104,7 @@ class Stated(Struct, gc=False):
 
     metric: str
     scores: list[float | None] | None = None
-    passes: int | None = None
+    passes: float | None = None
 
 
 class Run(Struct, rename="camel"):

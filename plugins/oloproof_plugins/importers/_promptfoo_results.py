@@ -96,9 +96,9 @@ class Result(Struct, rename="camel", gc=False):
 class Totals(Struct, rename="camel"):
     """What promptfoo adds up for a column."""
 
-    test_pass_count: int | None = None
-    test_fail_count: int = 0
-    test_error_count: int = 0
+    test_pass_count: float | None = None
+    test_fail_count: float = 0
+    test_error_count: float = 0
     named_scores: dict[str, Any] = {}
     named_score_weights: dict[str, Any] | None = None
 
@@ -137,9 +137,9 @@ class _Table(Struct):
 
 
 class _Stats(Struct):
-    successes: int | None = None
-    failures: int = 0
-    errors: int = 0
+    successes: float | None = None
+    failures: float = 0
+    errors: float = 0
 
 
 class _Repeating(Struct):

@@ -233,6 +233,7 @@ def _state_test_count(
 ) -> None:
     counted = (totals.test_pass_count or 0) + totals.test_fail_count + totals.test_error_count
     if counted > len(tries):
+        why = f"promptfoo counts {counted:.0f} results, but the file has {len(tries)}."
         verdicts = {
             f"{name} passed"
             for each in tries
@@ -240,7 +241,7 @@ def _state_test_count(
             if not measure.is_verdict
         }
         for name in sorted({*metrics, *verdicts, _WHOLE_TEST}):
-            rows.leave_out(name, f"promptfoo counts {counted} results, the file has {len(tries)}.")
+            rows.leave_out(name, why)
     types = {each.type for one in tries for its in one.by_metric.values() for each, _ in its.checks}
     if counted and types and types.isdisjoint(_LATE_TYPES):
         # Tests without assertions pass, and so may one whose judge failed.
