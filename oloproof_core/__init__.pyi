@@ -6,6 +6,7 @@ from .api.evaluators import validate_evaluator as validate_evaluator
 from .api.labels import LabelSample as LabelSample
 from .api.labels import import_labels as import_labels
 from .api.plan import plan as plan
+from .api.stages import next_cases as next_cases
 from .errors import OloproofError as OloproofError
 from .errors import printable as printable
 from .errors import quote as quote

@@ -12,9 +12,17 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal
 
-_FLAGS = {"importer": "from", "scales": "scale", "names": "name"}
+_FLAGS = {
+    "tags": "tag",
+    "amounts": "amount",
+    "metrics": "metric",
+    "importer": "from",
+    "scales": "scale",
+    "names": "name",
+}
 _FUNCTIONS = {
     "scores import": "RunStore.save",
+    "scores next": "next_cases",
     "scores convert": "write_scores",
     "scores locate": "locate",
     "evaluators list": "list_evaluators",

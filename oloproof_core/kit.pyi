@@ -48,6 +48,10 @@ from .scores.hashes import is_hashed_id as is_hashed_id
 from .scores.imported import scales_from as scales_from
 from .scores.run import Criterion as Criterion
 from .scores.run import Judge as Judge
+from .scores.run import Kind as Kind
 from .stats.intervals import Floats as Floats
 from .stats.observations import Estimate as Estimate
+from .stats.regressions import Regressions as Regressions
+from .stats.tries import Sample as Sample
+from .stats.tries import Tries as Tries
 from .store.imports import RunInfo as RunInfo

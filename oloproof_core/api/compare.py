@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from oloproof_core.api.inputs import read_runs
+from oloproof_core.api.stages import check_stages
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.decide import decide
@@ -31,10 +32,13 @@ def compare(
     importer: str | None = None,
     options: ImportOptions | None = None,
     select: Sequence[str] = (),
+    by: str | Sequence[str] = (),
+    attempt: str | None = None,
 ) -> Report:
     """Compare two runs, or describe one, and gate them if there is a policy.
 
     Given several policies, each decides under its own settings and the worst outcome stands.
+    `by` names tags to group each criterion by. `attempt` sets the order of a policy's stages.
     Nothing is written unless a store is given, and then only once there is a report.
     """
     if policy is not None and interval is not None:
@@ -52,11 +56,12 @@ def compare(
         options=options,
         select=select,
     )
+    check_stages(policies, runs, attempt)
     histories = Histories.read(judges)
     unruled = Policy.model_construct(interval=interval or DEFAULT_METHOD)
-    contexts = [Context(runs, settings, histories) for settings in policies or [unruled]]
+    contexts = [Context(runs, settings, histories, attempt) for settings in policies or [unruled]]
     verdicts = [verdict for context in contexts if policies for verdict in decide(context)]
-    report = build_report(contexts, verdicts)
+    report = build_report(contexts, verdicts, [by] if isinstance(by, str) else by)
     if run_store:
         run_store.save(*runs)
     return report

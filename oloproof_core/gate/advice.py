@@ -1,14 +1,15 @@
 """How many cases would settle a rule, or why more cannot."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
 from oloproof_core.interface import option
-from oloproof_core.policy.rule import Rule, check_percent
+from oloproof_core.policy.rule import Rule, check_amount
 from oloproof_core.stats.goal import Goal
-from oloproof_core.stats.sample_size import DEFAULT_POWER, Planner, Population
+from oloproof_core.stats.sample_size import DEFAULT_POWER, Planner
 
 Obstacle = Literal["wrong_side", "missing_cases", "too_small", "too_few_to_plan", "no_goal"]
 Unit = Literal["case", "cluster"]
@@ -37,10 +38,9 @@ class Advisor:
     def __init__(self, context: Context, rule: Rule, power: float = DEFAULT_POWER) -> None:
         self.rule, self.power, self.evidence = rule, power, context.evidence(rule)
         self.goal = context.goal(rule)
-        self.seen, self.target = self.evidence.statistic.as_mean(self.goal or Goal())
+        self.statistic = self.evidence.statistic
         self.planner = Planner(context.method, self.evidence.level, power)
-        self.today = Population.like(*self.seen.tallies)
-        self.have = round(self.seen.tallies[0].size)
+        self.have = self.evidence.sample.units
         # The way that is better for a change, or that clears a run rule's threshold.
         downward = self.goal is not None and self.goal.low is None
         self.side = -1 if (context.turns(rule) if rule.compares else downward) else 1
@@ -49,12 +49,12 @@ class Advisor:
 
     def needs(self, effect: float | None = None) -> Needs:
         """The fresh sample that passes often enough, if the estimate or this effect is true."""
-        truth = self.seen.mean if effect is None else self._assumed(effect)
+        truth = self.statistic.estimate if effect is None else self._assumed(effect)
         cases, obstacle = self._needed(truth)
         few = effect is None and self.have < _FEWEST_TO_GIVE_UP
         if few and obstacle in ("wrong_side", "too_small"):
             obstacle = "too_few_to_plan"
-        unit: Unit = "case" if self.seen.clusters is None else "cluster"
+        unit: Unit = "case" if self.evidence.sample.clusters is None else "cluster"
         return Needs(unit, self.have, self.power, truth, effect is not None, cases, obstacle)
 
     def detectable(self) -> float | None:
@@ -62,40 +62,41 @@ class Advisor:
         if self.goal is None:
             return None
         beyond = Goal(self.edge, None) if self.side == 1 else Goal(None, self.edge)
-        widest = self.seen.high - self.edge if self.side == 1 else self.edge - self.seen.low
+        low, high = self.statistic.scale
+        widest = high - self.edge if self.side == 1 else self.edge - low
+        if math.isinf(widest):
+            widest = 10 * (self.edge - low)
         return self.planner.smallest_gap(
-            lambda gap: self._at(self.edge + self.side * gap), beyond, self.have, widest
+            lambda gap: self.statistic.pilot(beyond, self.edge + self.side * gap),
+            self.have,
+            widest * (1 - 1e-9),
         )
 
     def _assumed(self, effect: float) -> float:
         try:
-            check_percent(effect, self.evidence.criterion)
+            check_amount(effect, self.evidence.criterion, self.rule.compares)
         except OloproofError as error:
             raise OloproofError(f"{option('effect')}: {error}") from None
         # One effect serves every rule, so it may reach past the end of this rule's scale.
-        return min(max(self.edge + self.side * effect, self.seen.low), self.seen.high)
-
-    def _at(self, truth: float) -> Population:
-        if self.seen.mean is None or truth == self.seen.mean:
-            return self.today
-        verdicts = self.evidence.criterion.kind == "pass_fail" and len(self.today.lows.values) <= 3
-        return self.today.moved((truth - self.seen.mean) * self.seen.known.mean(), verdicts)
+        low, high = self.statistic.scale
+        return min(max(self.edge + self.side * effect, low), high)
 
     def _needed(self, truth: float | None) -> tuple[int | None, Obstacle | None]:
         if self.goal is None:
             return None, "no_goal"
-        if truth is None or self.seen.mean is None:
+        if truth is None or self.statistic.estimate is None:
             return None, "missing_cases"
-        if not self.target.holds(truth, truth):
+        if not self.goal.holds(truth, truth):
             return None, "wrong_side"
-        population = self._at(truth)
-        lows, highs = self.seen.tallies
-        if lows is not highs and not population.can_reach(self.target):
+        if (pilot := self.statistic.pilot(self.goal, truth)) is None:
+            return None, "no_goal"
+        population, target = pilot
+        if population.lows.mean < population.highs.mean and not population.can_reach(target):
             return None, "missing_cases"
         scored, missing = self.evidence.scored, self.evidence.missing
         if missing / (scored + missing) > self.rule.max_missing_fraction:
             return None, "missing_cases"
-        if (needed := self.planner.cases_needed(population, self.target)) is None:
+        if (needed := self.planner.cases_needed(population, target)) is None:
             return None, "too_small"
         for_support = -(-self.rule.min_support * self.have // scored)
         return _rounded_up(max(needed, for_support)), None

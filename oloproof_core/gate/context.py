@@ -8,38 +8,52 @@ from oloproof_core import registry
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.evidence import Evidence, NoGuarantee
 from oloproof_core.gate.people import People
+from oloproof_core.gate.statistic import statistic_for, usual_statistic
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.measurement import bars_of
 from oloproof_core.judges.standing import Standing, standing
 from oloproof_core.pairing.align import Pairing
-from oloproof_core.policy.direction import required_direction
+from oloproof_core.policy.direction import direction, required_direction
+from oloproof_core.policy.every_metric import for_each_metric
 from oloproof_core.policy.patterns import matching
-from oloproof_core.policy.rule import Rule, Ruling, check_percent
+from oloproof_core.policy.rule import Rule, Ruling, check_amount
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.stats.goal import Goal
 from oloproof_core.stats.intervals import Method
-from oloproof_core.stats.statistic import Mean, Statistic
+from oloproof_core.stats.statistic import Statistic
+from oloproof_core.stats.tries import Sample
 
 
 class Context:
     """The runs, paired under a policy, with what is known of their judges."""
 
-    def __init__(self, runs: Sequence[Run], policy: Policy, histories: Histories) -> None:
+    def __init__(
+        self, runs: Sequence[Run], policy: Policy, histories: Histories, attempt: str | None = None
+    ) -> None:
+        policy = for_each_metric(policy, runs[0])
         self.runs, self.policy, self.histories = runs, policy, histories
         self.method = Method(policy.interval)
         self.pairing = Pairing(runs, policy)
+        self.stages = self.pairing.stages(attempt) if attempt and policy.stages else None
+        overall = policy.confidence_level
+        self.level = self.stages.level(overall) if self.stages else overall
         self.paired = {name: self.pairing.paired(name) for name in self.pairing.criteria}
-        self.overall: dict[str, Statistic] = {
-            name: Mean(paired.sample) for name, paired in self.paired.items()
+        self.overall = {
+            name: usual_statistic(paired.criterion, self._run_so_far(paired.compared))
+            for name, paired in self.paired.items()
         }
-        self.rules = [rule for rule in policy.rules if len(runs) == 2 or not rule.compares]
-        self.skipped = [rule for rule in policy.rules if len(runs) == 1 and rule.compares]
-        self._numbers = {rule.id: index for index, rule in enumerate(policy.rules)}
         self._statistics: dict[tuple[object, ...], Statistic] = {}
         self.people = cache(self._people)
-        for rule in self.rules:
-            self._check(rule)
+        self.rules: list[Rule] = []
+        """One for each decision: a rule with `by` is here once for each group."""
+        self.skipped: list[Rule] = []
+        for rule in policy.rules:
+            if rule.compares and not self.paired[rule.metric].is_change:
+                self.skipped.append(rule)
+            else:
+                self._check(rule)
+                self.rules += self._for_each_group(rule)
 
     @cached_property
     def judges(self) -> dict[str, Standing]:
@@ -48,6 +62,11 @@ class Context:
             name: standing(criterion, self.histories, self.policy)
             for name, criterion in self.pairing.criteria.items()
         }
+
+    @property
+    def is_early(self) -> bool:
+        """Whether the candidate has run only a stage before the last."""
+        return self.stages is not None and self.stages.reached < self.stages.last
 
     def check_decidable(self) -> None:
         """A policy that decides nothing must not allow a release."""
@@ -65,18 +84,14 @@ class Context:
 
     def evidence(self, rule: Rule) -> Evidence:
         """What the rule reads. Rules that read alike share work."""
-        key = rule.metric, rule.cases, rule.compares
+        key = rule.metric, rule.cases, rule.compares, rule.tries, rule.quantile, *rule.where.items()
         if key not in self._statistics:
-            self._statistics[key] = self._read_by(rule)
-        judged = Evidence(
-            self.criterion(rule),
-            self.policy.confidence_level,
-            self._statistics[key],
-            self.pairing.case_ids,
-            self.method,
-            self.turns(rule),
-        )
-        return self.people(rule.metric).evidence(judged) if rule.basis == "people" else judged
+            self._statistics[key] = self._statistic(rule, self._run_so_far(self._cases_of(rule)))
+        return self._evidence(rule, self._statistics[key])
+
+    def has_started(self, rule: Rule) -> bool:
+        """Whether the stage reached holds any of the rule's cases."""
+        return not self.stages or bool(self.stages.within[self._cases_of(rule).cases].any())
 
     def ask(self, rule: Rule, evidence: Evidence) -> Ruling:
         """The rule's own answer."""
@@ -99,29 +114,69 @@ class Context:
 
     def turns(self, rule: Rule) -> bool:
         """Whether the rule sees changes negated, because lower is better."""
-        return rule.compares and self.criterion(rule).better == "lower"
+        return rule.compares and direction(self.criterion(rule)) == "lower"
 
     def runs_read_by(self, rule: Rule) -> Sequence[Run]:
         """Both runs, or the candidate alone."""
-        return self.runs if rule.compares else self.runs[-1:]
+        return self.pairing.runs_with(rule.metric) if rule.compares else self.runs[-1:]
 
     def _people(self, metric: str) -> People:
         criterion, ids = self.pairing.criteria[metric], self.pairing.case_ids
-        return People(criterion, self.runs, ids, self.histories, bars_of(self.policy))
+        runs = self.pairing.runs_with(metric)
+        return People(criterion, runs, ids, self.histories, bars_of(self.policy))
 
-    def _read_by(self, rule: Rule) -> Statistic:
-        overall, ids = self.overall[rule.metric], self.pairing.case_ids
-        sample = overall.sample if rule.compares else overall.sample.alone()
+    def _cases_of(self, rule: Rule) -> Sample:
+        """The rule's cases in the whole suite."""
+        paired, ids = self.paired[rule.metric], self.pairing.case_ids
+        sample = paired.compared if rule.compares else paired.sample.alone()
+        for tag, values in rule.where.items():
+            with self._about(rule, "where"):
+                sample = sample.where(self.pairing.tags.having(tag, values, sample.cases))
+                if not len(sample.cases):
+                    raise OloproofError("no case of this metric has all of these tags.")
         if rule.cases is not None:
             with self._about(rule, "cases"):
                 sample = sample.where(matching(ids.gather(sample.cases), rule.cases))
-        return overall.on(sample)
+        return sample
+
+    def _run_so_far(self, sample: Sample) -> Sample:
+        """The cases within the stage reached. If there are none, all of them, as missing."""
+        if self.stages and (within := self.stages.within[sample.cases]).any():
+            return sample.where(within)
+        return sample
+
+    def _statistic(self, rule: Rule, sample: Sample) -> Statistic:
+        with self._about(rule):
+            statistic = statistic_for(rule, self.criterion(rule), sample)
+        overall = self.overall[rule.metric]
+        return (
+            overall if sample is overall.sample and not (rule.tries or rule.quantile) else statistic
+        )
+
+    def _evidence(self, rule: Rule, statistic: Statistic) -> Evidence:
+        judged = Evidence(
+            self.criterion(rule), self.level, statistic, self.pairing, self.method, self.turns(rule)
+        )
+        return self.people(rule.metric).evidence(judged) if rule.basis == "people" else judged
+
+    def _for_each_group(self, rule: Rule) -> list[Rule]:
+        if rule.by is None:
+            return [rule]
+        cases = self._cases_of(rule).cases
+        with self._about(rule, "by"):
+            groups = self.pairing.tags.groups(rule.by, cases)
+        return [
+            rule.model_copy(update={"where": {**rule.where, rule.by: (value,)}}) for value in groups
+        ]
 
     def _check(self, rule: Rule) -> None:
-        evidence, goal = self.evidence(rule), self.goal(rule)
-        for option, value in rule:
-            with self._about(rule, option):
-                check_percent(value, evidence.criterion)
+        """On all of the rule's cases, so that no small group or early stage is an error."""
+        evidence = self._evidence(rule, self._statistic(rule, self._cases_of(rule)))
+        goal = self.goal(rule)
+        for option, value in rule.own_options.items():
+            if isinstance(value, float):
+                with self._about(rule, option):
+                    check_amount(value, evidence.criterion, rule.compares)
         with self._about(rule), registry.load("rule", rule.kind).blamed():
             rule.check(evidence)
             # A goal that is the same either way round needs no direction.
@@ -129,11 +184,9 @@ class Context:
                 required_direction(evidence.criterion)
 
     @contextmanager
-    def _about(self, rule: Rule, *option: str) -> Iterator[None]:
+    def _about(self, rule: Rule, key: str | None = None) -> Iterator[None]:
         """Give any error the rule's place in the policy."""
         try:
             yield
         except OloproofError as error:
-            raise self.policy.error(
-                ("rules", self._numbers[rule.id], *option), str(error)
-            ) from error
+            raise self.policy.rule_error(rule, key, str(error)) from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Literal
 
 from oloproof_core.gate.advice import Advisor, Needs
@@ -13,6 +14,7 @@ from oloproof_core.interface import Step
 from oloproof_core.judges.next_steps import steps_for_people
 from oloproof_core.policy.rule import Rule, Ruling, State
 from oloproof_core.stats.goal import Goal
+from oloproof_core.stats.together import holm, shared_level
 
 Unfit = Literal[
     "approximate_method_not_allowed",
@@ -20,6 +22,8 @@ Unfit = Literal[
     "evaluator_below_policy_bar",
     "insufficient_support",
     "missingness_exceeds_policy",
+    "no_cases_in_stage",
+    "needs_last_stage",
 ]
 Outcome = Literal["ALLOW", "WARN", "BLOCK"]
 ExitCode = Literal[0, 1, 3, 4]
@@ -72,16 +76,28 @@ class Verdict:
         return self.alone.state == "FAIL" and self.unfit in _UNTRUSTED
 
     @property
+    def awaits_cases(self) -> bool:
+        """Whether a later stage could settle it."""
+        short = self.unfit is not None and self.unfit not in _UNTRUSTED
+        return self.context.is_early and (short or self.alone.state == "INSUFFICIENT_EVIDENCE")
+
+    @property
     def blocks(self) -> bool:
         """Whether it holds the release, under its own policy."""
         blocking = self.context.policy.blocking
-        return self.state in blocking or (self.hides_failure and "FAIL" in blocking)
+        # A rule that could still fail at a later stage must not let the release through now.
+        may_fail = self.hides_failure or self.awaits_cases
+        return self.state in blocking or (may_fail and "FAIL" in blocking)
 
 
 def decide(context: Context) -> list[Verdict]:
     """A verdict for each rule that these runs can decide."""
     context.check_decidable()
-    verdicts = [_with_advice(_decide(context, rule)) for rule in context.rules]
+    verdicts = []
+    for _, spelt_out in groupby(context.rules, key=lambda rule: rule.id):
+        rules = list(spelt_out)
+        for rule, level in zip(rules, _levels(context, rules), strict=True):
+            verdicts.append(_with_advice(_decide(context, rule, level)))
     if all(verdict.unfit == "approximate_method_not_allowed" for verdict in verdicts):
         raise context.policy.error(
             ("interval",),
@@ -102,14 +118,38 @@ def outcome(verdicts: Sequence[Verdict]) -> tuple[Outcome, ExitCode]:
     return "WARN" if warns else "ALLOW", 0
 
 
-def _decide(context: Context, rule: Rule) -> Verdict:
-    evidence, goal = context.evidence(rule), context.goal(rule)
+def is_settled(verdicts: Sequence[Verdict]) -> bool:
+    """Whether running a further stage would be wasted: a rule has failed, or none awaits cases."""
+    failed = any(verdict.blocks and verdict.alone.state == "FAIL" for verdict in verdicts)
+    return failed or not any(verdict.awaits_cases for verdict in verdicts)
+
+
+def _levels(context: Context, rules: Sequence[Rule]) -> list[float]:
+    """The level for each decision of one written rule."""
+    if len(rules) == 1 or not rules[0].shares_alpha:
+        return [context.level] * len(rules)
+
+    def fails(index: int, level: float) -> bool:
+        evidence = replace(context.evidence(rules[index]), level=level)
+        return context.ask(rules[index], evidence).state == "FAIL"
+
+    failing = holm(range(len(rules)), context.level, fails)
+    rest = shared_level(context.level, len(rules) - len(failing))
+    return [failing.get(index, rest) for index in range(len(rules))]
+
+
+def _decide(context: Context, rule: Rule, level: float) -> Verdict:
+    evidence, goal = replace(context.evidence(rule), level=level), context.goal(rule)
     strict = replace(evidence, needs_guarantee=not context.policy.allow_approximate_methods)
     unfit: Unfit | None
     try:
         alone, unfit = context.ask(rule, strict), _unfit(context, rule, evidence)
     except NoGuarantee:
         alone, unfit = context.ask(rule, evidence), "approximate_method_not_allowed"
+    if not context.has_started(rule):
+        alone, unfit = Ruling.undecided("no_cases_in_stage"), "no_cases_in_stage"
+    elif context.is_early and alone.state == "PASS" and not rule.passes_early:
+        alone, unfit = Ruling.undecided("needs_last_stage"), unfit or "needs_last_stage"
     verdict = Verdict(context, rule, evidence, goal, alone, unfit)
     if by_labels := labels_cannot_compare(context, rule):
         return replace(verdict, by_labels=by_labels)
@@ -140,7 +180,11 @@ def _with_advice(verdict: Verdict) -> Verdict:
     context, rule = verdict.context, verdict.rule
     if verdict.by_labels:
         return verdict
-    if verdict.goal is not None and verdict.alone.state == "INSUFFICIENT_EVIDENCE":
+    if (
+        verdict.goal is not None
+        and not context.is_early
+        and verdict.alone.state == "INSUFFICIENT_EVIDENCE"
+    ):
         verdict = replace(verdict, needs=Advisor(context, rule).needs())
     undecided = verdict.state == "INSUFFICIENT_EVIDENCE"
     if undecided and rule.basis == "people" and verdict.evidence.missing:

@@ -8,12 +8,15 @@ import numpy as np
 import polars as pl
 
 from oloproof_core._util.arrays import Indices, Mask
+from oloproof_core.errors import OloproofError
+from oloproof_core.pairing.align import Pairing
 from oloproof_core.policy.direction import required_direction
 from oloproof_core.policy.patterns import matched, matching
 from oloproof_core.scores.run import Criterion
 from oloproof_core.stats.intervals import NOISELESS, Method
 from oloproof_core.stats.observations import Estimate
-from oloproof_core.stats.statistic import Statistic
+from oloproof_core.stats.regressions import Regressions, regressions
+from oloproof_core.stats.statistic import Mean, Statistic
 from oloproof_core.stats.tries import Sample
 
 
@@ -40,6 +43,8 @@ class Doubt(NamedTuple):
     """A change may have been multiplied by this, so the true one is larger."""
     plain_mean: bool = False
     """Count each case by itself, and leave chance out."""
+    exactly: float | None = None
+    """Take this for the figure and for both its bounds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +59,7 @@ class Evidence:
     level: float
     """The policy's confidence level."""
     statistic: Statistic
-    all_ids: pl.Series
-    """The ids that `sample.cases` index."""
+    pairing: Pairing
     method: Method
     turned: bool
     """Whether the rule compares and lower is better."""
@@ -75,7 +79,7 @@ class Evidence:
     @property
     def scored(self) -> int:
         """Cases with a value; in both runs, for a rule that compares."""
-        return int(self.sample.known.sum())
+        return int(self.statistic.known.sum())
 
     @property
     def missing(self) -> int:
@@ -83,21 +87,31 @@ class Evidence:
         return len(self.sample.cases) - self.scored
 
     def values(self) -> pl.DataFrame:
-        """`case_id`, `candidate` and, in a comparison, `baseline`. They are never turned."""
+        """A row for each case: `case_id`, `baseline` in a comparison, `candidate` and its tags."""
         sides = {"baseline": self.sample.baseline, "candidate": self.sample.candidate}
         values = {role: self.statistic.case_values(side) for role, side in sides.items() if side}
-        return pl.DataFrame({"case_id": self._ids, **values}, nan_to_null=True)
+        tags = {f"tag_{name}": tag for name, tag in self.pairing.tags.of(self.sample.cases).items()}
+        return pl.DataFrame({"case_id": self._ids, **values, **tags}, nan_to_null=True)
+
+    def tries(self) -> Sample:
+        """Each case's tries as arrays, turned so that higher is better."""
+        if type(self.statistic) is not Mean:
+            raise OloproofError("this rule counts single tries. Remove `tries` and `quantile`.")
+        lower = required_direction(self.criterion) == "lower"
+        return self.sample.turned() if lower else self.sample
 
     def interval(self, level: float | None = None) -> Estimate:
         """The estimate with its bounds, by the policy's method."""
         statistic, method, doubt = self.statistic, self.method, self.doubt
+        if doubt.exactly is not None:
+            return Estimate(*[-doubt.exactly if self.turned else doubt.exactly] * 3)
         if doubt.plain_mean:
             statistic, method = statistic.unclustered(), NOISELESS
         lower, upper, guaranteed = statistic.interval(method, level or self.level)
         if self.needs_guarantee and not guaranteed:
             raise NoGuarantee
-        lower = (lower - doubt.reads_high) / doubt.shrunk_by
-        upper = (upper + doubt.reads_low) / doubt.shrunk_by
+        lower = (lower - doubt.reads_high * statistic.sensitivity) / doubt.shrunk_by
+        upper = (upper + doubt.reads_low * statistic.sensitivity) / doubt.shrunk_by
         mean = None if statistic.estimate is None else statistic.estimate / doubt.shrunk_by
         if self.turned:
             return Estimate(None if mean is None else 0.0 - mean, 0.0 - upper, 0.0 - lower)
@@ -108,12 +122,17 @@ class Evidence:
 
         A failure is the bad outcome, which is `true` where lower is better.
         """
-        tries, lower = self.sample.candidate, required_direction(self.criterion) == "lower"
-        failed = tries.fold(np.logical_or, tries.values == lower)
+        sample = self.tries()
+        tries, lower = sample.candidate, sample is not self.sample
+        failed = tries.fold(np.logical_or, tries.values == sample.low)
         unsure = failed | (tries.scored < tries.counts)
         lenience = self.doubt.reads_low if lower else self.doubt.reads_high
         overlooked = math.ceil(round(lenience * len(failed), 6))
         return Failures(int(failed.sum()), int(unsure.sum()) + overlooked)
+
+    def regressions(self, margin: float = 0.0) -> Regressions:
+        """The cases whose every candidate try is worse than every baseline try, past a margin."""
+        return regressions(self.tries(), margin)
 
     def slice(self, pattern: str) -> Self:
         """The cases in whose ids this regular expression is found."""
@@ -141,4 +160,4 @@ class Evidence:
 
     @property
     def _ids(self) -> pl.Series:
-        return self.all_ids.gather(self.sample.cases)
+        return self.pairing.case_ids.gather(self.sample.cases)

@@ -50,7 +50,8 @@ class LabelReview(NamedTuple):
 
 def labels_cannot_compare(context: Context, rule: Rule) -> LabelReview | None:
     """Labels are kept by run id, so people's labels cannot tell two runs with one id apart."""
-    same = rule.basis == "people" and rule.compares and context.runs[0].id == context.runs[-1].id
+    runs = context.runs_read_by(rule)
+    same = rule.basis == "people" and len(runs) == 2 and runs[0].id == runs[1].id
     return LabelReview("same_run") if same else None
 
 

@@ -8,15 +8,25 @@ from typing import Literal
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.evidence import Doubt, Evidence
 from oloproof_core.policy.rule import Rule
+from oloproof_core.stats.quantiles import TypicalChange
 
 ReviewReason = Literal[
-    "missing_cases_change_outcome", "cluster_sizes_change_outcome", "policy_requires_review"
+    "total_changes_outcome",
+    "missing_cases_change_outcome",
+    "cluster_sizes_change_outcome",
+    "policy_requires_review",
 ]
 
 
 def review_by_cases(context: Context, rule: Rule, evidence: Evidence) -> ReviewReason | None:
     """Why a rule that passes on this evidence should wait for a person, if it should."""
     sample = evidence.sample
+    if isinstance(statistic := evidence.statistic, TypicalChange):
+        # A few very dear cases, or some that timed out, move the total and not the median.
+        before, after = (side.scored / side.counts for side in sample.sides)
+        total = evidence.doubting(Doubt(exactly=statistic.of_totals))
+        if (after < before).any() or not context.passes(rule, total):
+            return "total_changes_outcome"
     extremes = [] if sample.complete.all() else sample.extremes()
     if not all(context.passes(rule, evidence.on(extreme)) for extreme in extremes):
         return "missing_cases_change_outcome"

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from oloproof_core._util.arrays import Indices, run_starts
-from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, quote_name, refusal
-from oloproof_core.pairing.instruments import check_overlap, check_same_judges, merged, mismatch
+from oloproof_core._util.arrays import Indices, Mask, run_starts
+from oloproof_core.errors import OloproofError, quote_name
+from oloproof_core.pairing.clusters import cluster_codes, cluster_names
+from oloproof_core.pairing.instruments import check_overlap, check_same_judges, merged
 from oloproof_core.pairing.rubrics import check_same_rubrics
+from oloproof_core.pairing.stages import Stages, staged
+from oloproof_core.pairing.tags import Tags
 from oloproof_core.pairing.versions import versions_spelt_alike
 from oloproof_core.policy.metrics import check_metrics_exist, under_policy
-from oloproof_core.policy.patterns import matched
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.stats.tries import Sample, Tries
@@ -24,9 +26,18 @@ class Paired:
 
     criterion: Criterion
     sample: Sample
+    compared: Sample
+    """What a comparison reads: the same, unless the policy leaves new cases out."""
+    new: Indices
+    """The cases that only the candidate has."""
     excluded: int
     tries: tuple[int, ...]
     """Each run's number of tries at a case."""
+
+    @property
+    def is_change(self) -> bool:
+        """Whether it compares two versions: two runs do, and so does one run of preferences."""
+        return self.sample.baseline is not None or self.criterion.kind == "preference"
 
 
 class Pairing:
@@ -34,29 +45,48 @@ class Pairing:
 
     def __init__(self, runs: Sequence[Run], policy: Policy) -> None:
         self.runs = runs = versions_spelt_alike(runs)
+        self._policy = policy
         self.case_ids, self._positions = _align(runs)
-        shared = [name for name in runs[0].criteria if name in runs[-1].criteria]
-        self.not_compared = sorted(runs[0].criteria.keys() ^ runs[-1].criteria.keys())
         check_overlap(runs, len(self.case_ids))
-        check_metrics_exist(policy, set(shared), set(self.not_compared), runs)
-        self.criteria = under_policy({name: merged(runs, name) for name in shared}, policy)
-        check_same_judges(runs, self.criteria.values(), self._positions)
-        check_same_rubrics(runs, self.criteria)
-        self._clusters = self._cluster_codes(policy)
+        check_metrics_exist(policy, runs)
+        ruled = {rule.metric for rule in policy.rules}
+        self.criteria = under_policy(
+            {
+                name: merged(self.runs_with(name), name)
+                for name, criterion in runs[-1].criteria.items()
+                if name in runs[0].criteria or name in ruled or criterion.kind == "preference"
+            },
+            policy,
+        )
+        shared = {n: c for n, c in self.criteria.items() if len(self.runs_with(n)) == len(runs)}
+        self.not_compared = sorted({*runs[0].criteria, *runs[-1].criteria} - shared.keys())
+        check_same_judges(runs, shared.values(), self._positions)
+        check_same_rubrics(runs, shared)
+        self.tags = Tags(runs, self._positions, len(self.case_ids))
+        self._cluster_names = names = cluster_names(runs, self.case_ids, self._positions, policy)
+        self._clusters = None if names is None else cluster_codes(names)
         self._excluded = self.case_ids.is_in(policy.exclude).to_numpy()
         found = set(self.case_ids.filter(self._excluded))
-        self._tries_as_given = policy.tries_per_case == "as_given"
         self.exclusions = sorted(found)
         self.unknown_exclusions = [case for case in policy.exclude if case not in found]
 
+    def runs_with(self, name: str) -> Sequence[Run]:
+        """The runs that a criterion is read from. A preference already compares two versions."""
+        alone = (
+            name not in self.runs[0].criteria or self.runs[-1].criteria[name].kind == "preference"
+        )
+        return self.runs[-1:] if alone else self.runs
+
     def paired(self, name: str) -> Paired:
         """The criterion's tries in each run, over the same cases."""
-        criterion = self.criteria[name]
-        rows = [run.rows_of(name) for run in self.runs]
+        criterion, runs = self.criteria[name], self.runs_with(name)
+        rows = [run.rows_of(name) for run in runs]
         starts = [np.flatnonzero(run_starts(own.case)) for own in rows]
         present = [
             positions[own.case[first]]
-            for own, first, positions in zip(rows, starts, self._positions, strict=True)
+            for own, first, positions in zip(
+                rows, starts, self._positions[-len(runs) :], strict=True
+            )
         ]
         cases, sides, tries = _union(present[0], present[-1]), [], []
         for own, first, own_cases in zip(rows, starts, present, strict=True):
@@ -65,39 +95,43 @@ class Pairing:
                 given = np.zeros(len(cases), np.int32)
                 given[np.searchsorted(cases, own_cases)] = counts
             tries.append(_number_of_tries(counts))
-            sides.append(Tries.of(own.value, given, 1 if self._tries_as_given else tries[-1]))
-        kept = ~self._excluded[cases]
-        if not kept.any():
-            raise OloproofError(f"the policy excludes every case of {quote_name(name)}. Keep some.")
-        baseline = sides[0] if len(sides) == 2 else None
-        clusters = None if self._clusters is None else self._clusters[cases]
-        sample = Sample(cases, criterion.low, criterion.high, sides[-1], baseline, clusters)
-        return Paired(criterion, sample.where(kept), int((~kept).sum()), tuple(tries))
+            owed = 1 if self._policy.tries_per_case == "as_given" else tries[-1]
+            sides.append(Tries.of(own.value, given, owed))
+        sample = Sample(
+            cases,
+            criterion.low,
+            criterion.high,
+            candidate=sides[-1],
+            baseline=sides[0] if len(sides) == 2 else None,
+            clusters=None if self._clusters is None else self._clusters[cases],
+            verdicts=criterion.kind in ("pass_fail", "preference"),
+        ).where(~self._excluded[cases])
+        is_new = sample.sides[0].given == 0
+        compared = sample.where(~is_new) if self._policy.new_cases == "leave_out" else sample
+        if not len(compared.cases):
+            raise OloproofError(
+                f"the policy leaves out every case of {quote_name(name)}. Keep some."
+            )
+        excluded = len(cases) - len(sample.cases)
+        return Paired(criterion, sample, compared, sample.cases[is_new], excluded, tuple(tries))
 
-    def _cluster_codes(self, policy: Policy) -> Indices | None:
-        if policy.cluster_by is None and all((run.clusters == "").all() for run in self.runs):
-            return None
-        none = pl.repeat(None, len(self.case_ids), dtype=pl.String, eager=True)
-        first, last = (
-            none.clone().scatter(self._positions[side], self.runs[side].clusters).replace("", None)
-            for side in (0, -1)
+    def stages(self, attempt: str) -> Stages:
+        """The policy's stages, in this attempt's order. With one run, none has been started."""
+        names = self._cluster_names
+        return staged(
+            self._policy.stages,
+            attempt,
+            self.case_ids if names is None else names.fill_null(self.case_ids),
+            in_baseline=self._has(self._positions[:1]),
+            in_candidate=self._has(self._positions[1:]),
+            excluded=self._excluded,
         )
-        if (moved := self.case_ids.filter(first != last)).len():
-            faults = [f"case {quote(case)} is in two clusters." for case in moved[:FAULTS_LISTED]]
-            raise mismatch(self.runs, f"give each case one cluster.\n{refusal(faults, len(moved))}")
-        stated = names = first.fill_null(last)
-        if policy.cluster_by is not None:
-            try:
-                names = matched(self.case_ids, policy.cluster_by).fill_null(stated)
-            except OloproofError as error:
-                raise policy.error(("cluster_by",), str(error)) from None
-            pairs = pl.DataFrame({"stated": stated, "derived": names}).drop_nulls().unique()
-            if pairs["stated"].is_duplicated().any():
-                problem = "it splits a cluster that the files state. Keep only one of the two."
-                raise policy.error(("cluster_by",), problem)
-        alone = -1 - np.arange(len(names))
-        codes = names.rank("dense").fill_null(0).to_numpy().astype(np.int64)
-        return np.where(codes > 0, codes, alone)
+
+    def _has(self, positions: Sequence[Indices]) -> Mask:
+        has = np.zeros(len(self.case_ids), bool)
+        for own in positions:
+            has[own] = True
+        return has
 
 
 def _align(runs: Sequence[Run]) -> tuple[pl.Series, list[Indices]]:

@@ -14,6 +14,12 @@ from oloproof_core.policy.direction import direction
 from oloproof_core.scores.run import Criterion, Judge, Run
 
 _NAME_ALIKE = "Name them alike in both."
+_KINDS = {
+    "pass_fail": "pass/fail",
+    "score": "a score",
+    "amount": "an amount",
+    "preference": "a preference",
+}
 
 
 def mismatch(runs: Sequence[Run], problem: str) -> OloproofError:
@@ -75,7 +81,7 @@ def merged(runs: Sequence[Run], name: str) -> Criterion:
     both = replace(shown, better=shown.better or other.better, judges=judges)
     by_code = (first.deterministic or last.deterministic) and not both.names_a_judge
     by_code = by_code and not any(_has_rubric(run, name) for run in runs)
-    return replace(both, deterministic=by_code)
+    return replace(both, deterministic=by_code or both.kind == "amount")
 
 
 def _has_rubric(run: Run, name: str) -> bool:
@@ -85,11 +91,11 @@ def _has_rubric(run: Run, name: str) -> bool:
 
 def _difference(first: Criterion, last: Criterion) -> str | None:
     if first.kind != last.kind:
-        return "is a score in one file and pass/fail in the other"
+        return f"is {_KINDS[first.kind]} in one file and {_KINDS[last.kind]} in the other"
     if (first.low, first.high) != (last.low, last.high):
         return "has two scales, " + " and ".join(f"{c.low:g} to {c.high:g}" for c in (first, last))
     if {direction(first), direction(last)} == {"higher", "lower"}:
-        return "has opposite values of `better` (a blank means higher)"
+        return "has opposite values of `better` (a blank usually means higher)"
     return None
 
 

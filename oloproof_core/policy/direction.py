@@ -20,6 +20,8 @@ def direction(criterion: Criterion) -> Better | None:
     """As stated. Otherwise higher, but None for a name that usually means lower is better."""
     if criterion.better:
         return criterion.better
+    if criterion.kind in ("amount", "preference"):
+        return "lower" if criterion.kind == "amount" else "higher"
     words = [word.lower() for word in _WORD.findall(criterion.name)]
     doubtful = any(map(_USUALLY_LOWER.fullmatch, words)) and not any(
         map(_REVERSES.fullmatch, words)

@@ -1,6 +1,6 @@
 """Reconciles what a policy says of each metric with what the files say."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from oloproof_core.errors import quote_name, suggest
@@ -11,23 +11,25 @@ from oloproof_core.scores.run import Better, Criterion, Run
 _DIRECTIONS: dict[str, Better] = {"min": "higher", "max": "lower"}
 
 
-def check_metrics_exist(
-    policy: Policy, shared: Collection[str], lone: Collection[str], runs: Sequence[Run]
-) -> None:
-    """Refuse a policy that names a metric which some run lacks, with the reason if it is known."""
-    named: list[tuple[KeyPath, str]] = [
-        *((("metrics", name), name) for name in policy.metrics if name not in lone),
-        *((("rules", i, "metric"), rule.metric) for i, rule in enumerate(policy.rules)),
-    ]
-    for path, name in named:
-        if notes := dict.fromkeys(run.left_out[name] for run in runs if name in run.left_out):
-            raise policy.error(path, "\n".join(["this metric was not imported.", *notes]))
-        if name in lone:
-            raise policy.error(path, f"{quote_name(name)} is in one file only. Score it in both.")
-        if name not in shared:
-            raise policy.error(
-                path, f"the files have no {quote_name(name)}. {suggest(name, shared)}"
-            )
+def check_metrics_exist(policy: Policy, runs: Sequence[Run]) -> None:
+    """A rule needs its metric in the candidate, and in the baseline too if it compares them."""
+    before, after = runs[0].criteria, runs[-1].criteria
+    for name in policy.metrics:
+        if name not in before and name not in after:
+            raise policy.error(("metrics", name), _absent(name, runs))
+    for rule in policy.rules:
+        found = after.get(rule.metric)
+        needs_both = rule.compares and not (found and found.kind == "preference")
+        if not found or (needs_both and rule.metric not in before):
+            raise policy.rule_error(rule, "metric", _absent(rule.metric, runs))
+
+
+def _absent(name: str, runs: Sequence[Run]) -> str:
+    if notes := dict.fromkeys(run.left_out[name] for run in runs if name in run.left_out):
+        return "\n".join(["this metric was not imported.", *notes])
+    if any(name in run.criteria for run in runs):
+        return f"{quote_name(name)} is in one file only. Score it in both."
+    return f"the files have no {quote_name(name)}. {suggest(name, runs[-1].criteria)}"
 
 
 def under_policy(criteria: Mapping[str, Criterion], policy: Policy) -> dict[str, Criterion]:
@@ -36,8 +38,9 @@ def under_policy(criteria: Mapping[str, Criterion], policy: Policy) -> dict[str,
     stated: list[tuple[KeyPath, str, Better | None]] = [
         *((("metrics", name, "better"), name, m.better) for name, m in policy.metrics.items()),
         *(
-            (("rules", index, "direction"), rule.metric, _DIRECTIONS.get(rule.direction or ""))
-            for index, rule in enumerate(policy.rules)
+            (policy.path_of(rule, "direction"), rule.metric, _DIRECTIONS[rule.direction])
+            for rule in policy.rules
+            if rule.direction
         ),
     ]
     for path, name, better in stated:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainSerializer,
@@ -18,11 +19,14 @@ from pydantic import (
 from oloproof_core._util.limits import MAX_NAME_LENGTH
 from oloproof_core._util.model import Model
 from oloproof_core.errors import OloproofError
+from oloproof_core.policy.tries import TriesOption
 from oloproof_core.stats.goal import Goal
 
 if TYPE_CHECKING:
     from oloproof_core.gate.evidence import Evidence
-    from oloproof_core.scores.run import Criterion
+    from oloproof_core.scores.run import Criterion, Kind
+
+EVERY_METRIC = "*"
 
 State = Literal["PASS", "FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW"]
 
@@ -54,12 +58,31 @@ def _tidy_name(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
 
 
-def check_percent(amount: object, criterion: Criterion) -> None:
-    if isinstance(amount, Percent) and (criterion.low, criterion.high) != (0, 1):
+def check_amount(amount: float, criterion: Criterion, change: bool) -> None:
+    """Refuse a margin or threshold whose unit could be misread."""
+    if criterion.kind == "amount" and change:
+        if amount and not isinstance(amount, Percent):
+            raise OloproofError("a change in an amount is relative. Write it in percent: 10%.")
+    elif (
+        criterion.kind != "preference"
+        and isinstance(amount, Percent)
+        and (criterion.low, criterion.high) != (0, 1)
+    ):
         raise OloproofError(
             f"a percentage is ambiguous on a scale of {criterion.low:g} to {criterion.high:g}. "
             "Write it in the metric's own units."
         )
+
+
+def _inside(share: float) -> float:
+    if not 0 < share < 1:
+        raise ValueError("it must be between 0 and 1, such as 0.95 or 95%")
+    return float(share)
+
+
+def _one_or_more(values: object) -> object:
+    listed = values if isinstance(values, list | tuple) else [values]
+    return [str(value).lower() if isinstance(value, bool) else value for value in listed]
 
 
 Amount = Annotated[
@@ -78,6 +101,12 @@ Name = Annotated[
     Field(min_length=1, max_length=MAX_NAME_LENGTH),
     AfterValidator(_tidy_name),
 ]
+TagValues = Annotated[
+    tuple[Name, ...],
+    Field(min_length=1),
+    BeforeValidator(_one_or_more),
+    WithJsonSchema({"type": ["string", "number", "boolean", "array"]}),
+]
 
 
 class Ruling(Model):
@@ -87,22 +116,26 @@ class Ruling(Model):
     reason: str = Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")
     """A code for programs, such as `difference_above_zero`."""
     explanation: str = ""
-    """One sentence for people."""
+    """A sentence or two for people."""
+    figures: dict[str, float] = Field(default_factory=dict)
+    """Any numbers behind it, for the JSON report."""
 
     @classmethod
-    def passed(cls, reason: str, explanation: str = "") -> Ruling:
+    def passed(cls, reason: str, explanation: str = "", **figures: float) -> Ruling:
         """The rule is met."""
-        return cls(state="PASS", reason=reason, explanation=explanation)
+        return cls(state="PASS", reason=reason, explanation=explanation, figures=figures)
 
     @classmethod
-    def failed(cls, reason: str, explanation: str = "") -> Ruling:
+    def failed(cls, reason: str, explanation: str = "", **figures: float) -> Ruling:
         """The rule is shown not to be met."""
-        return cls(state="FAIL", reason=reason, explanation=explanation)
+        return cls(state="FAIL", reason=reason, explanation=explanation, figures=figures)
 
     @classmethod
-    def undecided(cls, reason: str, explanation: str = "") -> Ruling:
+    def undecided(cls, reason: str, explanation: str = "", **figures: float) -> Ruling:
         """The evidence is not enough to say."""
-        return cls(state="INSUFFICIENT_EVIDENCE", reason=reason, explanation=explanation)
+        return cls(
+            state="INSUFFICIENT_EVIDENCE", reason=reason, explanation=explanation, figures=figures
+        )
 
 
 class Rule(Model):
@@ -115,11 +148,21 @@ class Rule(Model):
 
     compares: ClassVar[bool] = True
     """Whether the rule reads the change between two runs, or else the candidate alone."""
+    kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "preference")
+    """The kinds of metric that it can decide. The change in an `amount` is relative."""
+    shares_alpha: ClassVar[bool] = False
+    """Under `by` or `metric: "*"`, whether its decisions share one chance of a false FAIL."""
+    passes_early: ClassVar[bool] = False
+    """Whether a PASS holds for the whole suite when a stage has run only part of it."""
 
     id: Name
     kind: Name
     metric: Name
     cases: str | None = None
+    where: dict[Name, TagValues] = Field(default_factory=dict)
+    by: Name | None = None
+    tries: TriesOption | None = None
+    quantile: Annotated[Amount, AfterValidator(_inside)] | None = None
     basis: Literal["judge", "people"] = "judge"
     direction: Literal["min", "max"] | None = None
     min_support: int = Field(default=0, ge=0)

@@ -8,6 +8,7 @@ from pydantic import (
     ConfigDict,
     Field,
     InstanceOf,
+    PositiveInt,
     PrivateAttr,
     ValidationError,
 )
@@ -33,6 +34,7 @@ IMPLIED_KINDS = {
     "min": "interval_threshold",
     "max": "interval_threshold",
     "max_failures": "observed_count",
+    "max_regressions": "regression_count",
 }
 
 
@@ -62,6 +64,8 @@ class Policy(Model):
     exclude: tuple[Name, ...] = ()
     cluster_by: str | None = None
     tries_per_case: Literal["equal", "as_given"] = "equal"
+    new_cases: Literal["missing", "leave_out"] = "missing"
+    stages: tuple[PositiveInt, ...] = ()
     required_plugins: tuple[Name, ...] = ()
     metrics: dict[Name, MetricSettings] = Field(default_factory=dict)
     rules: tuple[InstanceOf[Rule], ...] = ()
@@ -81,6 +85,15 @@ class Policy(Model):
     def error(self, path: KeyPath, problem: str) -> OloproofError:
         """The error to raise about a setting, naming its line."""
         return self._document.error(path, problem)
+
+    def rule_error(self, rule: Rule, key: str | None, problem: str) -> OloproofError:
+        """The error to raise about a rule, or one of its keys."""
+        return self.error(self.path_of(rule, key), problem)
+
+    def path_of(self, rule: Rule, key: str | None) -> KeyPath:
+        """Where a rule was written. Several with one id were spelt out from one."""
+        number = list(dict.fromkeys(each.id for each in self.rules)).index(rule.id)
+        return ("rules", number, key) if key else ("rules", number)
 
 
 PolicyLike: TypeAlias = File | Mapping[str, Any] | Policy
@@ -140,6 +153,8 @@ def _check_settings(policy: Policy) -> None:
             raise policy.error((bar,), "no sample can establish 1. Choose a lower bar.")
     if "block_on" in policy.model_fields_set and set(policy.block_on) & set(policy.warn_on):
         raise policy.error(("warn_on",), "a state is in block_on too. Keep it in one list.")
+    if list(policy.stages) != sorted(set(policy.stages)):
+        raise policy.error(("stages",), "the sizes are cumulative, so each must be larger.")
     for index, requirement in enumerate(policy.required_plugins):
         if problem := unmet(requirement):
             raise policy.error(("required_plugins", index), problem)

@@ -3,38 +3,46 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-import polars as pl
 
 from oloproof_core._util.arrays import Floats
 from oloproof_core.gate.context import Context
 from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.policy.direction import direction
-from oloproof_core.report.results import IDS_LISTED, Bin, Drop, Metric, Movement
+from oloproof_core.report.cases import case_changes, largest_drops, preferences
+from oloproof_core.report.measures import bounded, describe_measures, finite
+from oloproof_core.report.results import IDS_LISTED, Group, Metric, Movement
+from oloproof_core.report.spread import spread
 from oloproof_core.scores.run import Better
-from oloproof_core.stats.statistic import Statistic
-from oloproof_core.stats.together import holm
+from oloproof_core.stats.observations import Estimate
+from oloproof_core.stats.quantiles import relative_change
+from oloproof_core.stats.together import holm, shared_level
 from oloproof_core.wording.figures import Units
-
-DROPS_LISTED = 10
-_BINS = 21
 
 
 def describe_metrics(
-    contexts: Sequence[Context], landmarks: Mapping[str, Iterable[float | None]]
+    described: Mapping[str, Context],
+    contexts: Sequence[Context],
+    landmarks: Mapping[str, Iterable[float | None]],
+    by: Sequence[str],
 ) -> list[Metric]:
-    """Under the first policy, though any may give a criterion its direction."""
-    first = contexts[0]
+    """Each criterion under its own context, though any policy may give it a direction."""
 
     def moved(name: str, level: float) -> bool:
-        lower, upper, _ = first.overall[name].interval(first.method, level)
+        lower, upper, _ = described[name].overall[name].interval(described[name].method, level)
         return not lower <= 0 <= upper
 
-    established = holm(first.overall, first.policy.confidence_level, moved)
+    changes = [name for name, context in described.items() if context.paired[name].is_change]
+    established = holm(changes, contexts[0].level, moved)
     metrics = []
-    for name in first.overall:
-        criteria = [context.pairing.criteria[name] for context in contexts]
+    for name, context in described.items():
+        criteria = [one.pairing.criteria[name] for one in contexts if name in one.paired]
         better = direction(next((one for one in criteria if one.better), criteria[0]))
-        metrics.append(_describe(first, name, better, name in established, landmarks[name]))
+        groups = [
+            group for tag in dict.fromkeys(by) for group in _groups(context, name, better, tag)
+        ]
+        metrics.append(
+            _describe(context, name, better, name in established, landmarks[name], groups)
+        )
     return metrics
 
 
@@ -44,87 +52,99 @@ def _describe(
     better: Better | None,
     established: bool,
     landmarks: Iterable[float | None],
+    groups: list[Group],
 ) -> Metric:
     paired, statistic, ids = context.paired[name], context.overall[name], context.pairing.case_ids
-    criterion, sample, level = paired.criterion, paired.sample, context.policy.confidence_level
-    compares, shown = sample.baseline is not None, statistic.bounded(context.method, level)
+    criterion, sample, is_change = paired.criterion, statistic.sample, paired.is_change
+    shown, known = statistic.bounded(context.method, context.level), sample.known
     # Both sides' figures are over the same cases, so that they agree with the change.
-    sides = [statistic.case_values(side)[sample.known] for side in sample.sides]
-    values = sides[1] - sides[0] if compares else sides[0]
-    means = [float(np.sort(side).mean()) if len(side) else None for side in sides]
+    sides = [statistic.case_values(side)[known] for side in sample.sides]
+    values = sides[-1]
+    if sample.baseline:
+        values = relative_change(*sides[::-1]) if criterion.kind == "amount" else values - sides[0]
     # Averages of the same tries in another order can differ in the last bit.
-    noise = 1e-12 * criterion.width
+    noise = 1e-12 * (1 if criterion.kind == "amount" else criterion.width)
     rose, fell = int((values > noise).sum()), int((values < -noise).sum())
     gained, lost = (rose, fell) if better == "higher" else (fell, rose)
-    alone = _movement(shown.lower, shown.upper, better) if compares else None
+    alone = _movement(shown, better) if is_change else None
     return Metric(
         criterion=name,
         kind=criterion.kind,
         score_min=criterion.low,
-        score_max=criterion.high,
+        score_max=finite(criterion.high),
         better=better,
-        **shown._asdict(),
-        text=Units.of(criterion, compares).interval(shown, landmarks),
-        movement=alone if established or not compares else "unclear",
+        is_change=is_change,
+        **bounded(shown, Units.of(criterion, is_change), landmarks),
+        movement=alone if established or not is_change else "unclear",
         movement_alone=alone,
-        paired=len(values) if compares else None,
-        scored=None if compares else len(values),
+        paired=len(values) if is_change else None,
+        scored=None if is_change else len(values),
         missing=len(sample.cases) - len(values),
         excluded=paired.excluded,
         method=context.method.plugin.name,
-        guaranteed=statistic.interval(context.method, level).guaranteed,
+        guaranteed=statistic.interval(context.method, context.level).guaranteed,
         evaluator=Evaluator.of(criterion).id,
-        baseline_mean=means[0] if compares else None,
-        candidate_mean=means[-1],
+        baseline_mean=_mean(sides[0]) if sample.baseline else None,
+        candidate_mean=_mean(sides[-1]),
         tries=list(paired.tries),
         repeats=max(paired.tries),
-        incomplete=int((sample.known & ~sample.complete).sum()),
-        clusters=None if sample.clusters is None else len(np.unique(sample.clusters)),
-        mean_over_cases=float(np.sort(values).mean()) if len(values) else None,
-        improved=gained if compares and better else None,
-        worsened=lost if compares and better else None,
-        unchanged=len(values) - rose - fell if compares else None,
-        rose=rose if compares else None,
-        fell=fell if compares else None,
-        largest_drops=_largest_drops(statistic, ids, sides, better, noise) if compares else [],
-        missing_ids=[ids[case] for case in sample.cases[~sample.known][:IDS_LISTED].tolist()],
-        spread=_spread(values, compares, criterion.low, criterion.high, noise),
+        incomplete=int((known & ~sample.complete).sum()),
+        clusters=None if sample.clusters is None else sample.units,
+        mean_over_cases=finite(statistic.unclustered().estimate)
+        if criterion.kind == "amount"
+        else _mean(values),
+        improved=gained if is_change and better else None,
+        worsened=lost if is_change and better else None,
+        unchanged=len(values) - rose - fell if is_change else None,
+        rose=rose if is_change else None,
+        fell=fell if is_change else None,
+        largest_drops=largest_drops(ids, sample.cases[known], sides, better, noise)
+        if sample.baseline
+        else [],
+        missing_ids=ids.gather(sample.cases[~known][:IDS_LISTED]).to_list(),
+        new_cases=len(paired.new),
+        new_ids=ids.gather(paired.new[:IDS_LISTED]).to_list(),
+        spread=spread(values, criterion, is_change),
+        measures=describe_measures(context, name),
+        groups=groups,
+        cases=case_changes(criterion, sample, ids, better),
+        preferences=preferences(sample.candidate) if criterion.kind == "preference" else None,
     )
 
 
-def _movement(lower: float, upper: float, better: Better | None) -> Movement:
-    if lower <= 0 <= upper:
+def _groups(context: Context, name: str, better: Better | None, tag: str) -> list[Group]:
+    paired, overall = context.paired[name], context.overall[name]
+    members = context.pairing.tags.groups(tag, overall.sample.cases)
+    level, units = (
+        shared_level(context.level, len(members)),
+        Units.of(paired.criterion, paired.is_change),
+    )
+    ranked = []
+    for value, rows in members.items():
+        statistic = overall.on(overall.sample.where(rows))
+        shown, known = statistic.bounded(context.method, level), int(statistic.known.sum())
+        group = Group(
+            tag=tag,
+            value=value,
+            paired=known,
+            missing=len(rows) - known,
+            movement=_movement(shown, better) if paired.is_change else None,
+            **bounded(shown, units),
+        )
+        # A group with nothing scored comes first, as the worst there could be.
+        sign = 1 if better == "higher" else -1
+        ranked.append((-np.inf if shown.estimate is None else sign * shown.estimate, group))
+    return [group for _, group in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _movement(shown: Estimate, better: Better | None) -> Movement:
+    if shown.lower <= 0 <= shown.upper:
         return "unclear"
     if better is None:
-        return "rose" if lower > 0 else "fell"
-    return "better" if (lower > 0) == (better == "higher") else "worse"
+        return "rose" if shown.lower > 0 else "fell"
+    return "better" if (shown.lower > 0) == (better == "higher") else "worse"
 
 
-def _largest_drops(
-    statistic: Statistic, ids: pl.Series, sides: list[Floats], better: Better | None, noise: float
-) -> list[Drop]:
-    (before, after), cases = sides, statistic.sample.cases[statistic.sample.known]
-    gains = after - before if better == "higher" else before - after
-    dropped = np.flatnonzero(gains < -noise)
-    if len(dropped) > DROPS_LISTED:
-        cutoff = np.partition(gains[dropped], DROPS_LISTED)[DROPS_LISTED]
-        dropped = dropped[gains[dropped] <= cutoff]
-    return [
-        Drop(case_id=ids[int(cases[row])], baseline=before[row], candidate=after[row])
-        for row in dropped[np.argsort(gains[dropped], kind="stable")[:DROPS_LISTED]]
-    ]
-
-
-def _spread(values: Floats, compares: bool, low: float, high: float, noise: float) -> list[Bin]:
-    """Those of equal bins that hold cases. For changes, the middle bin is centred on zero."""
-    if compares:
-        largest = float(np.abs(values).max(initial=0))
-        high = largest if largest > noise else high - low
-        low = -high
-    step = (high - low) / (_BINS - 1)
-    counts = np.bincount(np.rint((values - low) / step).astype(np.intp)).tolist()
-    return [
-        Bin(low=low + (index - 0.5) * step, high=low + (index + 0.5) * step, count=count)
-        for index, count in enumerate(counts)
-        if count
-    ]
+def _mean(values: Floats) -> float | None:
+    """Sorted first, so that the order of the cases cannot change the last digit."""
+    return float(np.sort(values).mean()) if len(values) else None

@@ -1,19 +1,24 @@
 """The typed result of a comparison: what `--json` prints and every reporter reads."""
 
+import math
 from typing import Any, Literal
 
-from pydantic import Field
+import polars as pl
+from pydantic import Field, PrivateAttr
 
 from oloproof_core import registry
 from oloproof_core._util.model import Model
+from oloproof_core.errors import OloproofError
 from oloproof_core.interface import Step
 from oloproof_core.policy.rule import State
+from oloproof_core.report.changes import Changes
 from oloproof_core.report.judge_results import JudgeStanding
 from oloproof_core.scores.run import Better, Kind
 from oloproof_core.stats.goal import Goal
 from oloproof_core.wording.figures import Units
 
 IDS_LISTED = 100
+CASES_LISTED = 20
 
 Role = Literal["baseline", "candidate", "run"]
 ROLES: dict[int, tuple[Role, ...]] = {1: ("run",), 2: ("baseline", "candidate")}
@@ -50,18 +55,90 @@ class Bin(Model):
     count: int
 
 
-class Metric(Model):
-    """A criterion's change, candidate minus baseline; with one run, its mean."""
+class Bounded(Model):
+    """A figure with its interval. An end without a bound is None."""
+
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+    text: str = Field(description="The estimate and its bounds, rounded outward for people.")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """`lower` and `upper`, with infinity in place of None."""
+        lower, upper = (math.inf if end is None else end for end in (self.lower, self.upper))
+        return lower, upper
+
+
+class Measure(Model):
+    """A further figure about a criterion: `median`, `p95`, `total`, `pass@4` or `pass^4`."""
+
+    name: str
+    baseline: Bounded | None
+    candidate: Bounded
+    change: Bounded | None
+
+
+class Group(Bounded):
+    """The cases with one value of a tag. A tag's intervals all hold together."""
+
+    tag: str
+    value: str = Field(description="Empty for the cases without the tag.")
+    paired: int
+    missing: int
+    movement: Movement | None
+
+
+class CaseTries(Model):
+    """One case's scored tries in each run."""
+
+    case_id: str
+    baseline: list[float]
+    candidate: list[float]
+    text: str = Field(description="Such as `10 of 10 → 0 of 3`.")
+
+
+class CaseList(Model):
+    """Some cases, the clearest first."""
+
+    count: int
+    cases: list[CaseTries] = Field(description=f"The first {CASES_LISTED}.")
+
+
+class CaseChanges(Model):
+    """Every candidate try of a broken case is worse than every baseline try; fixed is the reverse.
+
+    A flaky case is neither, and has both a pass and a fail in one run.
+    """
+
+    broken: CaseList
+    fixed: CaseList
+    flaky: CaseList
+    broken_by_noise: float = Field(description="How many to expect if nothing had changed.")
+
+
+class Preferences(Model):
+    """The candidate's cases, by the sign of their mean over the orders of presentation."""
+
+    wins: int
+    ties: int
+    losses: int
+    with_several_orders: int
+    orders_disagree: int
+
+
+class Metric(Bounded):
+    """A criterion's change, candidate minus baseline, or else one run's mean.
+
+    For an amount it is the typical change as a fraction, or else the median.
+    """
 
     criterion: str
     kind: Kind
     score_min: float
-    score_max: float
+    score_max: float | None = Field(description="None for an amount.")
     better: Better | None = Field(description="None where the name leaves it in doubt.")
-    estimate: float | None
-    lower: float
-    upper: float
-    text: str = Field(description="The estimate and its bounds, rounded outward for people.")
+    is_change: bool
     movement: Movement | None = Field(description="Two runs: what holds for all criteria together.")
     movement_alone: Movement | None = Field(description="What its own interval shows.")
     paired: int | None = _only_if_set(description="Two runs: cases scored in both.")
@@ -85,16 +162,21 @@ class Metric(Model):
     fell: int | None
     largest_drops: list[Drop] = Field(description="Rises, unless higher is better.")
     missing_ids: list[str] = Field(description=f"The first {IDS_LISTED}.")
-    spread: list[Bin]
+    new_cases: int = Field(description="Cases that only the candidate has.")
+    new_ids: list[str] = Field(description=f"The first {IDS_LISTED}.")
+    spread: list[Bin] = Field(description="For an amount, the bins are even on a log scale.")
+    measures: list[Measure]
+    groups: list[Group] = Field(description="By tag, the worst first.")
+    cases: CaseChanges | None
+    preferences: Preferences | None
 
     def amount(self, value: float | None, *, change: bool = False) -> str:
         """A value, or a change, in this metric's units."""
-        return Units(self.kind == "pass_fail", change, self.score_max - self.score_min).amount(
-            value
-        )
+        width = math.inf if self.score_max is None else self.score_max - self.score_min
+        return Units.for_kind(self.kind, change, width).amount(value)
 
 
-class Decision(Model):
+class Decision(Bounded):
     """A rule's state. Its figures are for the rule's own cases, and are never turned."""
 
     rule: str
@@ -113,10 +195,9 @@ class Decision(Model):
     compares: bool
     basis: Literal["judge", "people"]
     cases: str | None
-    estimate: float | None
-    lower: float
-    upper: float
-    text: str
+    where: dict[str, list[str]] = Field(description="The tags of its cases; its group under `by`.")
+    statistic: str | None = Field(description="Such as `p95` or `pass^4`, if the rule names one.")
+    figures: dict[str, float] = Field(description="The rule's own numbers.")
     goal: Goal | None = Field(description="The range that the interval must lie within to pass.")
     support: int
     missing: int
@@ -140,6 +221,19 @@ class PolicyUsed(Model):
     judge_check: bool
     excluded: int
     excluded_ids: list[str] = Field(description=f"The first {IDS_LISTED}.")
+    new_cases: Literal["missing", "leave_out"]
+
+
+class Stage(Model):
+    """How far through its stages the candidate was read."""
+
+    attempt: str
+    number: int
+    out_of: int
+    cases: int
+    cases_saved: int = Field(description="The baseline's cases past this stage.")
+    confidence_level: float = Field(description="Of this look, so that all hold together.")
+    settled: bool = Field(description="No further stage is needed, or none is left.")
 
 
 class Gate(Model):
@@ -171,18 +265,27 @@ class Report(Model):
     not_decided: list[Skipped]
     judges: list[JudgeStanding]
     judge_check: bool | None = Field(description="Whether rules need a validated judge.")
+    stage: Stage | None
     gate: Gate | None
     notes: list[str]
     plugins: list[PluginUsed] = Field(description="The interval method and rules that decided.")
 
+    _changes: Changes | None = PrivateAttr(default=None)
+
     @property
     def compares(self) -> bool:
         """Whether it reports a change, or else describes one run."""
-        return len(self.runs) == 2
+        return any(metric.is_change for metric in self.metrics)
 
     def metric(self, criterion: str) -> Metric:
         """The figures of one criterion."""
         return {metric.criterion: metric for metric in self.metrics}[criterion]
+
+    def changes(self) -> pl.DataFrame:
+        """A row for each criterion and case: its two values, its change and its tags."""
+        if self._changes is None:
+            raise OloproofError("a report read from JSON holds no values of single cases.")
+        return self._changes.frame()
 
     def render(self, reporter: str = "text", *, colour: bool = False) -> str:
         """The report as any installed reporter writes it."""
@@ -205,7 +308,7 @@ class Report(Model):
         from tabulate import tabulate
 
         metrics = [
-            (m.criterion, m.text, m.paired if self.compares else m.scored, m.missing, m.better)
+            (m.criterion, m.text, m.scored if m.paired is None else m.paired, m.missing, m.better)
             for m in self.metrics
         ]
         counts = ["paired" if self.compares else "scored", "missing", "better"]

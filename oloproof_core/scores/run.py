@@ -9,7 +9,7 @@ import polars as pl
 
 from oloproof_core._util.arrays import Floats, Indices, run_starts
 
-Kind = Literal["score", "pass_fail"]
+Kind = Literal["score", "pass_fail", "amount", "preference"]
 Better = Literal["higher", "lower"]
 
 
@@ -81,6 +81,8 @@ class Run:
     notes: tuple[str, ...] = ()
     rubrics: pl.Series | None = field(default=None, repr=False)
     """A hash of each row's rubric, empty where it has none. It is no part of the id."""
+    tags: Mapping[str, pl.Series] = field(default_factory=dict, repr=False)
+    """For each tag, one value for each case; empty where it has none. No part of the id."""
     left_out: Mapping[str, str] = field(default_factory=dict, repr=False)
     totals: Mapping[str, bool] = field(default_factory=dict, repr=False)
     id_fields: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)

@@ -33,19 +33,24 @@ class Population:
 
     @classmethod
     def like(cls, lows: Tally, highs: Tally) -> Self:
+        """With few enough distinct values to plan quickly."""
         return cls(_coarse(lows), _coarse(highs))
 
     def moved(self, by: float, verdicts: bool) -> Self:
+        """The nearest population whose mean is `by` away."""
         return replace(
             self, lows=_moved(self.lows, by, verdicts), highs=_moved(self.highs, by, verdicts)
         )
 
     def can_reach(self, goal: Goal) -> bool:
+        """Whether endless cases would meet the goal."""
         return goal.holds(self.lows.mean, self.highs.mean)
 
 
 @dataclass(frozen=True)
 class Planner:
+    """Finds sample sizes by asking the interval method."""
+
     method: Method
     level: float
     power: float = DEFAULT_POWER
@@ -67,12 +72,13 @@ class Planner:
         return size
 
     def smallest_gap(
-        self, at_gap: Callable[[float], Population], goal: Goal, size: float, widest: float
+        self, at_gap: Callable[[float], tuple[Population, Goal] | None], size: float, widest: float
     ) -> float | None:
         """How far past the goal's edge the truth must be, for a sample of this size to show it."""
 
         def enough(gap: float) -> bool:
-            return self._chance(at_gap(gap), goal, size) >= self.power
+            pilot = at_gap(gap)
+            return pilot is not None and self._chance(*pilot, size) >= self.power
 
         return _least(enough, widest, steps=20) if enough(widest) else None
 

@@ -8,12 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-import numpy as np
-
-from oloproof_core._util.arrays import Floats
+from oloproof_core._util.arrays import Floats, Mask
 from oloproof_core.stats.goal import Goal
 from oloproof_core.stats.intervals import Interval, Method
 from oloproof_core.stats.observations import Estimate, Observations
+from oloproof_core.stats.sample_size import Population
 from oloproof_core.stats.tries import Ranges, Sample, Tries
 
 
@@ -29,16 +28,32 @@ class Statistic(ABC):
     def estimate(self) -> float | None:
         """The figure on the known cases, if there are any."""
 
+    @property
     @abstractmethod
-    def case_values(self, tries: Tries) -> Floats:
-        """The value to show for each case of one side; NaN if it has none."""
-
-    @abstractmethod
-    def as_mean(self, goal: Goal) -> tuple[Observations, Goal]:
-        """Bounded values, and a goal for their mean that is met when this one is. For planning."""
+    def scale(self) -> tuple[float, float]:
+        """The lowest and highest that the figure can be."""
 
     @abstractmethod
     def _interval(self, method: Method, level: float) -> Interval: ...
+
+    @property
+    def known(self) -> Mask:
+        """The cases that have a value on every side."""
+        return self.sample.known
+
+    @property
+    def sensitivity(self) -> float:
+        """The most that the figure moves when the tries' mean moves by 1."""
+        return 1
+
+    def case_values(self, tries: Tries) -> Floats:
+        """The value to show for each case of one side; NaN if it has none."""
+        return tries.mean(tries.values, 0, 0).values
+
+    def pilot(self, goal: Goal, truth: float) -> tuple[Population, Goal] | None:
+        """For planning: bounded values like today's if the figure were `truth`, and a goal for
+        their mean that is met when this one is. None if there is no such single mean."""
+        return None
 
     def interval(self, method: Method, level: float) -> Interval:
         """Bounds on the figure, with missing tries at their worst."""
@@ -77,7 +92,7 @@ class Mean(Statistic):
             return Observations(*after, sample.low, sample.high, sample.clusters)
         before, width = self.ranges(sample.baseline), sample.high - sample.low
         lows = highs = change = after.values - before.values
-        if not (sample.complete.all() and not np.isnan(change).any()):
+        if after.lows is not after.highs or before.lows is not before.highs:
             lows, highs = after.lows - before.highs, after.highs - before.lows
         return Observations(change, lows, highs, -width, width, sample.clusters)
 
@@ -88,8 +103,24 @@ class Mean(Statistic):
     def case_values(self, tries: Tries) -> Floats:
         return self.ranges(tries).values
 
-    def as_mean(self, goal: Goal) -> tuple[Observations, Goal]:
-        return self.observations, goal
+    @property
+    def known(self) -> Mask:
+        return self.observations.known
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return self.observations.low, self.observations.high
+
+    def pilot(self, goal: Goal, truth: float) -> tuple[Population, Goal] | None:
+        today, mean = self._population, self.estimate
+        if mean is None or truth == mean:
+            return today, goal
+        verdicts = self.sample.verdicts and len(today.lows.values) <= 3
+        return today.moved((truth - mean) * self.known.mean(), verdicts), goal
+
+    @cached_property
+    def _population(self) -> Population:
+        return Population.like(*self.observations.tallies)
 
     def _interval(self, method: Method, level: float) -> Interval:
         return method.at_worst(*self.observations.tallies, level)

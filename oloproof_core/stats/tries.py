@@ -1,5 +1,6 @@
 """The raw material of every statistic: each case's tries, in one run or two."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
@@ -7,7 +8,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from oloproof_core._util.arrays import Floats, Indices, Mask
+from oloproof_core._util.arrays import Floats, Indices, Mask, run_starts
 
 T = TypeVar("T", bound=np.generic)
 
@@ -71,12 +72,18 @@ class Tries:
         return Ranges(means, *((total + unknown * end) / self.counts for end in (low, high)))
 
     def where(self, keep: Indices) -> Self:
-        """The cases at these positions."""
+        """The cases at these ascending positions."""
+        if len(keep) == len(self.counts):
+            return self
         counts, places = self.counts[keep], keep
         if len(self.values) > len(self.counts):
             moves = self.starts[keep] - (np.cumsum(counts) - counts)
             places = np.arange(counts.sum()) + np.repeat(moves, counts)
         return type(self)(self.values[places], counts, self.given[keep])
+
+    def without_gaps(self) -> Self:
+        """The scored tries alone, where every case has one."""
+        return self.of(self.values[~np.isnan(self.values)], self.scored)
 
     def filled(self, value: float) -> Self:
         """With this value for every missing try."""
@@ -95,6 +102,13 @@ class Sample:
     baseline: Tries | None = None
     clusters: Indices | None = None
     """A code for each case, shared by the cases of a cluster."""
+    verdicts: bool = False
+    """Whether a try is a verdict or a preference, which flips where a score would slide."""
+
+    @property
+    def units(self) -> int:
+        """The number of independent observations: clusters, or else cases."""
+        return len(self.cases if self.clusters is None else np.unique(self.clusters))
 
     @property
     def sides(self) -> list[Tries]:
@@ -127,6 +141,27 @@ class Sample:
     def alone(self) -> Self:
         """The candidate without its baseline."""
         return replace(self, baseline=None) if self.baseline else self
+
+    def turned(self) -> Self:
+        """With every value negated, so that higher is better where lower was."""
+        return replace(
+            self,
+            low=-self.high,
+            high=-self.low,
+            candidate=replace(self.candidate, values=-self.candidate.values),
+            baseline=self.baseline and replace(self.baseline, values=-self.baseline.values),
+        )
+
+    def blocks(self) -> Iterator[tuple[Floats, Floats]]:
+        """The scored tries of paired cases, as a baseline and a candidate matrix with a row for
+        each case. Cases with the same numbers of tries share a pair of matrices."""
+        before, after = (side.without_gaps() for side in self.where(self.known).sides)
+        shapes = before.counts.astype(np.int64) << 32 | after.counts
+        order = np.argsort(shapes, kind="stable")
+        for rows in np.split(order, np.flatnonzero(run_starts(shapes[order]))[1:]):
+            if len(rows):
+                first, second = (side.where(rows).values for side in (before, after))
+                yield first.reshape(len(rows), -1), second.reshape(len(rows), -1)
 
     def extremes(self) -> list[Self]:
         """With missing tries filled in to make the result as low, and as high, as it could be."""

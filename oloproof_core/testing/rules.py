@@ -75,8 +75,8 @@ def _check_missing_cases(policy: Policy, name: str) -> None:
 
 def _check_goal(name: str, decision: Decision) -> None:
     if decision.goal is not None and decision.state == "PASS":
-        low, high = decision.goal
+        (low, high), (lower, upper) = decision.goal, decision.bounds
         require(
-            (low is None or low <= decision.lower) and (high is None or decision.upper <= high),
+            (low is None or low <= lower) and (high is None or upper <= high),
             f"{name}: it passes with an interval outside its own goal.",
         )

@@ -4,6 +4,7 @@ They return plain text that holds users' names, so each reporter must escape it.
 """
 
 from oloproof_core.wording.answers import can_you_trust_the_judge, gate_line, is_it_real
+from oloproof_core.wording.figures import Units
 from oloproof_core.wording.reports import (
     OUTCOMES,
     asides,
@@ -22,6 +23,7 @@ from oloproof_core.wording.reports import (
 
 __all__ = [
     "OUTCOMES",
+    "Units",
     "asides",
     "can_you_trust_the_judge",
     "counts",

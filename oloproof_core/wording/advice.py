@@ -18,7 +18,7 @@ def advise(needs: Needs, rule: Rule, evidence: Evidence, goal: Goal | None) -> s
     subject = f"the {'assumed effect' if needs.assumed else 'estimate'}, {amount},"
     match needs.obstacle:
         case "no_goal":
-            return "This rule has no target for an interval, so there is no sample size to plan."
+            return "This rule has no target for one interval, so there is no sample size to plan."
         case "missing_cases" if rule.basis == "people":
             return missing_labels(evidence.criterion)
         case "missing_cases":

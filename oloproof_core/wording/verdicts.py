@@ -2,6 +2,9 @@
 
 from oloproof_core.errors import counted
 from oloproof_core.gate.decide import Verdict
+from oloproof_core.interface import command
+from oloproof_core.policy.rule import Rule
+from oloproof_core.stats.quantiles import TypicalChange
 from oloproof_core.wording.advice import advise, missing_labels
 from oloproof_core.wording.figures import Units
 from oloproof_core.wording.label_review import caveat, explain_label_review
@@ -27,9 +30,20 @@ def advice(verdict: Verdict) -> str | None:
         return None
     if rule.basis == "people" and evidence.missing:
         return missing_labels(evidence.criterion)
-    sentences = [advise(verdict.needs, rule, evidence, verdict.goal)] if verdict.needs else []
-    short = max(((s.given > 0) & (s.given < s.counts)).sum() for s in evidence.sample.sides)
-    if short and verdict.alone.state == "INSUFFICIENT_EVIDENCE":
+    if verdict.awaits_cases:
+        return f"Run the next stage: {command('scores next')} lists its cases."
+    if verdict.alone.state != "INSUFFICIENT_EVIDENCE":
+        return None
+    sentences = []
+    baseline = evidence.sample.baseline
+    if new := int((baseline.given == 0).sum()) if baseline else 0:
+        sentences.append(
+            f"Only the candidate has {counted(new, 'case')}, and they count at their worst. To "
+            "compare the others alone, set `new_cases: leave_out`."
+        )
+    elif verdict.needs:
+        sentences.append(advise(verdict.needs, rule, evidence, verdict.goal))
+    if short := max(((s.given > 0) & (s.given < s.counts)).sum() for s in evidence.sample.sides):
         sentences.append(
             f"Tries are missing from {counted(int(short), 'case')}. If some cases get more tries "
             "on purpose, set `tries_per_case: as_given`."
@@ -46,6 +60,18 @@ def terms(verdict: Verdict) -> str:
         for key, value in verdict.rule.own_options.items()
         if isinstance(value, int | float) and not isinstance(value, bool)
     )
+
+
+def statistic_name(rule: Rule) -> str | None:
+    """What the rule reads, where that is not the criterion's usual figure."""
+    return (
+        str(rule.tries) if rule.tries else quantile_name(rule.quantile) if rule.quantile else None
+    )
+
+
+def quantile_name(share: float) -> str:
+    """`median`, or such as `p95`."""
+    return "median" if share == 0.5 else f"p{100 * share:.10g}"
 
 
 def _override(verdict: Verdict) -> str:
@@ -67,6 +93,22 @@ def _override(verdict: Verdict) -> str:
             return (
                 f"{evidence.missing:,} of {cases} are missing, and it allows "
                 f"{100 * rule.max_missing_fraction:g}%. Score the missing ones."
+            )
+        case "no_cases_in_stage":
+            return "This stage holds none of its cases."
+        case "needs_last_stage":
+            return "It has not failed so far, but it can pass only on the whole suite."
+        case "total_changes_outcome" if isinstance(evidence.statistic, TypicalChange):
+            before, after = (side.scored / side.counts for side in evidence.sample.sides)
+            if lacking := int((after < before).sum()):
+                return (
+                    f"The typical change passes, but the candidate lacks an amount for "
+                    f"{counted(lacking, 'case')}, which could be the largest. Look at those."
+                )
+            total = Units.of(evidence.criterion, True).amount(evidence.statistic.of_totals)
+            return (
+                f"The typical change passes, but the change in the total ({total}) would not. "
+                "Look at the cases that rose most."
             )
         case "missing_cases_change_outcome":
             return (

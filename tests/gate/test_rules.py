@@ -108,7 +108,9 @@ def test_an_impossible_rule_is_an_error_with_its_line(refused, rule):
 
 
 def test_failures_are_not_counted_on_a_score(refused):
-    assert "pass/fail" in refused([rows([1, 2], (1, 5))], policy({"max_failures": 0}))
+    assert "is a score. A rule for it" in refused(
+        [rows([1, 2], (1, 5))], policy({"max_failures": 0})
+    )
 
 
 @pytest.mark.parametrize(("written", "margin"), [("7%", 0.07), ("2.9 %", 0.029), ("0.07", 0.07)])

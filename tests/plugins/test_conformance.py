@@ -21,6 +21,8 @@ SAMPLES = {
     "promptfoo": "promptfoo/before.json",
 }
 RULE_OPTIONS = {
+    "no_regression": {},
+    "regression_count": {"max_regressions": 0},
     "superiority": {},
     "non_inferiority": {"margin": 0.1},
     "equivalence": {"margin": 0.1},

@@ -85,7 +85,7 @@ def forest(report: Report) -> Iterator[ForestRow]:
     """A row for each rule, and for each criterion whose own interval no rule shows."""
     for metric in report.metrics:
         rules = [rule for rule in report.decisions if rule.metric == metric.criterion]
-        scale = Axis(metric.score_min, metric.score_max)
+        scale = Axis(metric.score_min, 1 if metric.score_max is None else metric.score_max)
         changes = _around_zero(metric, [rule for rule in rules if rule.compares])
         if not any(
             (rule.compares, rule.lower, rule.upper) == (report.compares, metric.lower, metric.upper)
@@ -102,7 +102,7 @@ def forest(report: Report) -> Iterator[ForestRow]:
 
 def _around_zero(metric: Metric, rules: list[Decision]) -> Axis:
     """One axis for a criterion's changes. Zero is in the middle, so it lines up down the page."""
-    ends = [metric.lower, metric.upper]
+    ends = [metric.lower or 0, metric.upper or 0]
     ends += [end or 0 for rule in rules for end in (rule.lower, rule.upper, *(rule.goal or ()))]
     reach = 1.15 * max(map(abs, ends)) or 1
     return Axis(-reach, reach)
@@ -112,9 +112,10 @@ def histogram(metric: Metric, compares: bool) -> Histogram:
     middles = [(each.low + each.high) / 2 for each in metric.spread]
     step = metric.spread[0].high - metric.spread[0].low
     reach = max(*map(abs, middles), step)
-    low, high = (-reach, reach) if compares else (metric.score_min, metric.score_max)
+    top = metric.spread[-1].high if metric.score_max is None else metric.score_max
+    low, high = (-reach, reach) if compares else (metric.score_min, top)
     if compares and reach == step:
-        low, high = metric.score_min - metric.score_max, metric.score_max - metric.score_min
+        low, high = metric.score_min - top, top - metric.score_min
     in_columns = metric.kind == "pass_fail" and metric.repeats == 1
     if in_columns:
         low, high, step = -compares, 1, 1

@@ -71,7 +71,9 @@ def _table(report: Report) -> Iterator[str]:
     yield f"| {' | '.join(headers)} |\n|{'---|' * len(headers)}"
     for metric in report.metrics:
         cells = [metric.criterion, metric.text, wording.counts(metric)]
-        if report.compares:
+        if report.compares and not metric.is_change:
+            cells += ["", "", ""]
+        elif report.compares:
             worst = ", ".join(drop.case_id for drop in metric.largest_drops[:3])
             cells += [wording.means(metric), wording.moves(metric), worst]
         yield f"| {' | '.join(map(_text, cells))} |"

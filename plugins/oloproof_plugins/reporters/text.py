@@ -28,7 +28,7 @@ def oloproof_report(report: Report, colour: bool) -> str:
     runs = [(run.role.capitalize(), run.name, run.id, run.tool or "") for run in report.runs]
     sections = [
         table(runs),
-        [line for metric in report.metrics for line in _metric(metric, report.compares, paint)],
+        [line for metric in report.metrics for line in _metric(metric, metric.is_change, paint)],
         [line for aside in wording.asides(report) for line in _wrapped(f"Note: {aside}")],
         _answers(report, paint),
         _decisions(report, paint),
@@ -62,14 +62,17 @@ def _metric(metric: Metric, compares: bool, paint: Paint) -> Iterator[str]:
 
 def _plot(metric: Metric) -> str:
     """The interval against zero, which is the middle. A bound never rounds across it."""
-    reach = max(-metric.lower, metric.upper) or 1
+    lower, upper = (
+        (min(end, 10) for end in metric.bounds) if metric.kind == "amount" else metric.bounds
+    )
+    reach = max(-lower, upper) or 1
 
     def column(value: float) -> int:
         steps = max(1, round(abs(value) / reach * _HALF_PLOT))
         return _HALF_PLOT + (steps if value > 0 else -steps if value < 0 else 0)
 
     cells = ["."] * (2 * _HALF_PLOT + 1)
-    start, end = column(metric.lower), column(metric.upper)
+    start, end = column(lower), column(upper)
     cells[start : end + 1] = "=" * (end + 1 - start)
     if metric.estimate is not None:
         cells[min(max(column(metric.estimate), start), end)] = "*"

@@ -1,15 +1,24 @@
 """`equivalence`: the two runs differ by less than a margin, either way."""
 
+from typing import ClassVar
+
 from oloproof_core import Amount, Evidence, Goal, OloproofError, Rule, Ruling, hookimpl
+from oloproof_core.kit import Kind
 
 
 class Equivalence(Rule):
+    """The interval for the change lies within the margin on both sides."""
+
+    kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
+    passes_early: ClassVar[bool] = True
+
     margin: Amount
 
     def check(self, evidence: Evidence) -> None:
-        if not 0 < self.margin < evidence.criterion.width:
+        widest = evidence.statistic.scale[1]
+        if not 0 < self.margin < widest:
             raise OloproofError(
-                f"margin must be between 0 and {evidence.criterion.width:g}, or the rule could "
+                f"margin must be between 0 and {widest:g}, or the rule could "
                 "never pass or never fail. For 5 points of a pass rate, write 0.05 or 5%."
             )
 

@@ -5,9 +5,14 @@ from typing import ClassVar, Self
 from pydantic import model_validator
 
 from oloproof_core import Amount, Evidence, Goal, OloproofError, Rule, Ruling, hookimpl
+from oloproof_core.kit import Kind
 
 
 class IntervalThreshold(Rule):
+    """The candidate's own interval lies on the right side of `min` or `max`."""
+
+    kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
+    passes_early: ClassVar[bool] = True
     compares: ClassVar[bool] = False
 
     min: Amount | None = None

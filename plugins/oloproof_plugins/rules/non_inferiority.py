@@ -1,15 +1,24 @@
 """`non_inferiority`: the candidate is worse by no more than a margin."""
 
+from typing import ClassVar
+
 from oloproof_core import Amount, Evidence, Goal, OloproofError, Rule, Ruling, hookimpl
+from oloproof_core.kit import Kind
 
 
 class NonInferiority(Rule):
+    """The interval for the change lies above minus the margin."""
+
+    kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
+    passes_early: ClassVar[bool] = True
+
     margin: Amount
 
     def check(self, evidence: Evidence) -> None:
-        if not 0 <= self.margin < evidence.criterion.width:
+        widest = evidence.statistic.scale[1]
+        if not 0 <= self.margin < widest:
             raise OloproofError(
-                f"margin must be at least 0, and under {evidence.criterion.width:g} or the rule "
+                f"margin must be at least 0, and under {widest:g} or the rule "
                 "could never fail. For 5 points of a pass rate, write 0.05 or 5%."
             )
 

@@ -5,19 +5,18 @@ from typing import ClassVar
 from pydantic import Field
 
 from oloproof_core import Evidence, OloproofError, Rule, Ruling, hookimpl
-from oloproof_core.kit import counted
+from oloproof_core.kit import Kind, counted
 
 
 class ObservedCount(Rule):
+    """Counts these cases, and claims nothing about others."""
+
     compares: ClassVar[bool] = False
+    kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail",)
 
     max_failures: int = Field(ge=0)
 
     def check(self, evidence: Evidence) -> None:
-        if evidence.criterion.kind != "pass_fail":
-            raise OloproofError(
-                "max_failures needs a pass/fail metric. For a score, use min or max."
-            )
         # People may have found failures beyond the sampled cases.
         cases = evidence.scored + evidence.missing
         if self.max_failures >= max(cases, evidence.failures().possible):

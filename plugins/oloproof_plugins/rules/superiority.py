@@ -1,9 +1,17 @@
 """`superiority`: the candidate is better."""
 
+from typing import ClassVar
+
 from oloproof_core import Evidence, Goal, Rule, Ruling, hookimpl
+from oloproof_core.kit import Kind
 
 
 class Superiority(Rule):
+    """The interval for the change lies above zero."""
+
+    kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
+    passes_early: ClassVar[bool] = True
+
     def goal(self) -> Goal:
         return Goal(low=0)
 

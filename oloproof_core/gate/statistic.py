@@ -1,0 +1,52 @@
+"""Picks the statistic that a rule, or a report, reads for a kind of criterion."""
+
+from oloproof_core.errors import OloproofError
+from oloproof_core.policy.rule import Rule
+from oloproof_core.scores.run import Criterion
+from oloproof_core.stats.passes import PassesOf
+from oloproof_core.stats.quantiles import Quantile, QuantileChange, TypicalChange
+from oloproof_core.stats.statistic import Mean, Statistic
+from oloproof_core.stats.tries import Sample
+
+_SUITS = {
+    "pass_fail": "is pass/fail. A rule for it: {kind: non_inferiority, margin: 5%}",
+    "score": "is a score. A rule for it: {kind: superiority}, or one with min or max",
+    "amount": (
+        "is an amount. Rules for it: {kind: non_inferiority, margin: 10%} or "
+        "{quantile: 0.95, max: 3}"
+    ),
+    "preference": "is a preference. A rule for it: {kind: superiority}",
+}
+
+
+def usual_statistic(criterion: Criterion, sample: Sample) -> Statistic:
+    """The mean, except for an amount, whose mean no method can bound."""
+    if criterion.kind != "amount":
+        return Mean(sample)
+    return TypicalChange(sample) if sample.baseline else Quantile(sample, 0.5)
+
+
+def statistic_for(rule: Rule, criterion: Criterion, sample: Sample) -> Statistic:
+    """What the rule's options ask for, or an error that shows a rule that suits the criterion."""
+    if problem := _misfit(rule, criterion):
+        raise OloproofError(f"{problem}, and this metric {_SUITS[criterion.kind]}.")
+    if rule.tries:
+        return PassesOf(sample, *rule.tries)
+    if rule.quantile:
+        return (QuantileChange if sample.baseline else Quantile)(sample, rule.quantile)
+    return usual_statistic(criterion, sample)
+
+
+def _misfit(rule: Rule, criterion: Criterion) -> str | None:
+    kind = criterion.kind
+    if kind not in rule.kinds or (kind == "preference" and not rule.compares):
+        return f"the rule {rule.kind} is not for this kind of metric"
+    if rule.tries and kind != "pass_fail":
+        return "`tries` needs a pass/fail metric"
+    if rule.quantile and kind not in ("score", "amount"):
+        return "`quantile` needs a score or an amount"
+    if kind == "amount" and rule.basis == "people":
+        return "people label no amounts"
+    if kind == "amount" and not rule.compares and not rule.quantile:
+        return "a rule on one run's amounts needs `quantile`"
+    return None
