@@ -16,6 +16,7 @@ from oloproof_core.importing.export_directions import contradicted_directions
 from oloproof_core.importing.export_totals import Total
 from oloproof_core.interface import option
 from oloproof_core.scores.hashes import hashed_id
+from oloproof_core.scores.scales import ROUNDING
 
 # A model's name may have spaces, but an address with a password or a query is not one.
 _MODEL = re.compile(rf"(?!.*://.*@)\w[\w .:/@+(),-]{{0,{LONGEST_NAME - 1}}}")
@@ -115,6 +116,7 @@ class ExportCriteria:
         name = summary["criterion"]
         instruments = self._used[name]
         low, high = self._scales.get(name, (0.0, 1.0))
+        slack = ROUNDING * (high - low)
         directions = {each.better for each in instruments} - {None}
         better = next(iter(directions), None)
         has_other_values = name in self._declared.not_numbers
@@ -128,7 +130,8 @@ class ExportCriteria:
         elif unreproduced := self._unreproduced_total(name, rows_of[name]):
             problem = unreproduced
         elif (
-            summary["least"] is not None and not low <= summary["least"] <= summary["most"] <= high
+            summary["least"] is not None
+            and not low - slack <= summary["least"] <= summary["most"] <= high + slack
         ):
             problem = (
                 f"it has scores outside {low:g} to {high:g}. "

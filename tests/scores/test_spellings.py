@@ -7,7 +7,7 @@ import sys
 import pandas as pd
 import pytest
 
-from oloproof_core import ImportOptions, OloproofError, Source, compare, read_run
+from oloproof_core import ExportRows, ImportOptions, OloproofError, Source, compare, read_run
 
 SCORED = "case_id,criterion,score,score_min,score_max\n"
 
@@ -69,6 +69,12 @@ def test_a_score_is_read(cells, value):
 def test_a_score_is_refused(cells, phrase):
     with pytest.raises(OloproofError, match=f"row 2: .*{phrase}"):
         read_run(csv(f"{SCORED}a,m,{cells}\n"))
+
+
+def test_an_export_keeps_a_score_that_rounding_put_off_its_scale():
+    rows = ExportRows(csv(""), ImportOptions(), tool="acme")
+    rows.add_score(rows.add_case("line 1", name="a"), "cosine", 1.0000000009)
+    assert read_run(rows.imported().rows).rows.value.tolist() == [1]
 
 
 def test_a_given_scale_fills_in_what_a_scores_file_lacks():
