@@ -117,7 +117,9 @@ def _scan(_path_state: object) -> EntryPoints:
     _loaded.clear()
     everything = importlib.metadata.entry_points()
     return EntryPoints(
-        found for kind in REQUIRED_HOOK for found in everything.select(group=f"oloproof.{kind}s")
+        found
+        for kind in (*REQUIRED_HOOK, "rule_key")
+        for found in everything.select(group=f"oloproof.{kind}s")
     )
 
 
@@ -131,6 +133,15 @@ def _entry_points(kind: str) -> EntryPoints:
 def names(kind: str) -> list[str]:
     """The installed plugins of a kind, without importing any."""
     return sorted(_entry_points(kind).names)
+
+
+def implied_kinds() -> dict[str, str]:
+    """The keys, such as `min`, that stand in for a rule's `kind`, without importing any rule."""
+    rules = {found.value: found.name for found in _entry_points("rule")}
+    keys = list(_entry_points("rule_key"))
+    # A key that two packages claim implies nothing, so that neither can take over the other's.
+    claims = [key.name for key in keys]
+    return {k.name: rules[k.value] for k in keys if k.value in rules and claims.count(k.name) == 1}
 
 
 def load(kind: str, name: str) -> Plugin:

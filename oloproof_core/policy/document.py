@@ -1,7 +1,7 @@
 """A policy's YAML or TOML as plain data, with the line of each key for messages."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
@@ -15,17 +15,21 @@ KeyPath = tuple[str | int, ...]
 _MAX_DEPTH = 32
 _TOO_LARGE = "it is past the limit of 1 MiB for a policy, counting what its aliases expand to."
 _YAML_NULLS = ("", "~", "null", "Null", "NULL")
+_UNTAGGED = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map")}
 _TOML_KEY = re.compile(r""""[^"]*"|'[^']*'|[\w-]+""")
-_TOO_DEEP = f"its nesting is past the limit of {_MAX_DEPTH} levels."
+_TOO_DEEP = f"its nesting is past the limit of {_MAX_DEPTH} levels, or an alias holds itself."
 
 
 @dataclass(frozen=True)
 class Document:
+    """A policy's data, and where each key was written."""
+
     name: str
     data: Any
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
 
     def message(self, path: KeyPath, problem: str) -> str:
+        """The problem, after the file, line and key that it is about."""
         known = (path[:length] for length in range(len(path), 0, -1))
         line = next((f", line {self.lines[key]}" for key in known if key in self.lines), "")
         keys = "".join(
@@ -35,6 +39,7 @@ class Document:
         return f"{self.name}{line}: {f'{keys[1:]}: ' if keys else ''}{problem}"
 
     def error(self, path: KeyPath, problem: str) -> OloproofError:
+        """The same message as an error."""
         return OloproofError(self.message(path, problem))
 
 
@@ -43,12 +48,13 @@ class _PolicySource(Source):
 
 
 def read_document(file: File) -> Document:
+    """TOML by its suffix, and otherwise YAML."""
     source = _PolicySource.of(file)
     if source.size > MAX_POLICY_BYTES:
         raise source.error(_TOO_LARGE)
     if PurePath(source.name).suffix.lower() == ".toml":
         return _read_toml(source)
-    return _Yaml(source).read()
+    return _read_yaml(source)
 
 
 def _read_toml(source: Source) -> Document:
@@ -79,93 +85,66 @@ def _read_toml(source: Source) -> Document:
     return Document(source.name, data, lines)
 
 
-class _Yaml:
-    """Builds data from the parser's events, so that no tag can load code.
+def _read_yaml(source: Source) -> Document:
+    import yaml
 
-    Scalars stay text until a setting gives them a type: the case id `007` is not the number 7.
-    """
+    text, depth = source.text(), 0
+    try:
+        # The composer recurses in C, where deep nesting would crash the process.
+        for event in yaml.parse(text, yaml.CBaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > _MAX_DEPTH + 1:
+                raise source.error(_TOO_DEEP, _line_of(event))
+        nodes = list(yaml.compose_all(text, yaml.CBaseLoader))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = f"it is not valid YAML ({getattr(error, 'problem', 'a control character')})."
+        problem += " Check its quotes and brackets, and use plain spaces, never tabs."
+        raise source.error(problem, mark and f"line {mark.line + 1}") from None
+    plain = _PlainData(source)
+    roots = [root for node in nodes if (root := plain.of(node, ())) is not None]
+    if len(roots) > 1:
+        raise source.error("it holds several YAML documents. Keep one.")
+    return Document(source.name, roots[0] if roots else {}, plain.lines)
+
+
+def _line_of(node: Any) -> str:
+    return f"line {node.start_mark.line + 1}"
+
+
+class _PlainData:
+    """Turns YAML nodes into lists, dicts and text. The case id `007` must stay as it is."""
 
     def __init__(self, source: Source) -> None:
-        import yaml
-
-        self.yaml, self.source = yaml, source
+        self.source, self.size = source, 0
         self.lines: dict[KeyPath, int] = {}
-        self.anchors: dict[str, tuple[Any, int, int]] = {}
-        """Each anchor's value, its size and the levels below it."""
-        self.size = self.deepest = 0
-        self.events: Iterator[Any] = yaml.parse(source.text(), yaml.CBaseLoader)
 
-    def read(self) -> Document:
-        try:
-            roots = [
-                self._node(next(self.events), ())
-                for event in self.events
-                if isinstance(event, self.yaml.DocumentStartEvent)
-            ]
-        except self.yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            problem = f"it is not valid YAML ({getattr(error, 'problem', 'a control character')})."
-            problem += " Check its quotes and brackets, and use plain spaces, never tabs."
-            raise self.source.error(problem, mark and f"line {mark.line + 1}") from None
-        if roots := [root for root in roots if root is not None]:
-            if len(roots) > 1:
-                raise self.source.error("it holds several YAML documents. Keep one.")
-            return Document(self.source.name, roots[0], self.lines)
-        return Document(self.source.name, {})
-
-    def _node(self, event: Any, path: KeyPath) -> Any:
-        line = event.start_mark.line + 1
-        self.lines.setdefault(path, line)
-        outer_deepest, self.deepest = self.deepest, len(path)
-        self._check_depth(line)
-        if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
-            raise self.source.error("a policy takes no YAML tags. Remove it.", f"line {line}")
-        before, value = self.size, None
-        if isinstance(event, self.yaml.AliasEvent):
-            if event.anchor not in self.anchors:
-                raise self.source.error("an alias has no finished anchor.", f"line {line}")
-            value, size, levels = self.anchors[event.anchor]
-            self.size += size
-            self.deepest += levels
-            self._check_depth(line)
-        elif isinstance(event, self.yaml.ScalarEvent):
-            value = None if not event.style and event.value in _YAML_NULLS else event.value
-            self.size += len(event.value) + 1
-        elif isinstance(event, self.yaml.SequenceStartEvent):
-            value = [self._node(item, (*path, i)) for i, item in enumerate(self._members())]
-            self.size += 2
-        else:
-            value = self._mapping(path)
-            self.size += 2
+    def of(self, node: Any, path: KeyPath) -> Any:
+        self.lines.setdefault(path, node.start_mark.line + 1)
+        self.size += len(node.value) + 1
         if self.size > MAX_POLICY_BYTES:
             raise self.source.error(_TOO_LARGE)
-        if event.anchor:
-            self.anchors[event.anchor] = value, self.size - before, self.deepest - len(path)
-        self.deepest = max(self.deepest, outer_deepest)
-        return value
+        if len(path) > _MAX_DEPTH:
+            raise self.source.error(_TOO_DEEP, _line_of(node))
+        if node.tag not in _UNTAGGED:
+            raise self.source.error("a policy takes no YAML tags. Remove it.", _line_of(node))
+        if node.id == "scalar":
+            return None if not node.style and node.value in _YAML_NULLS else node.value
+        if node.id == "sequence":
+            return [self.of(item, (*path, index)) for index, item in enumerate(node.value)]
+        return self._mapping(node, path)
 
-    def _check_depth(self, line: int) -> None:
-        if self.deepest > _MAX_DEPTH:
-            raise self.source.error(_TOO_DEEP, f"line {line}")
-
-    def _members(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.events), self.yaml.CollectionEndEvent):
-            yield event
-
-    def _mapping(self, path: KeyPath) -> dict[str, Any]:
+    def _mapping(self, node: Any, path: KeyPath) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        for event in self._members():
-            line = event.start_mark.line + 1
-            if not isinstance(event, self.yaml.ScalarEvent):
-                raise self.source.error("a key must be plain text.", f"line {line}")
-            key = event.value
-            if key in mapping:
-                raise self.source.error(
-                    f"the key {quote(key)} is repeated. Keep one.", f"line {line}"
-                )
-            self.lines[*path, key] = line
-            self.size += len(key) + 1
-            mapping[key] = self._node(next(self.events), (*path, key))
+        for key, value in node.value:
+            if key.id != "scalar":
+                raise self.source.error("a key must be plain text.", _line_of(key))
+            if key.value in mapping:
+                problem = f"the key {quote(key.value)} is repeated. Keep one."
+                raise self.source.error(problem, _line_of(key))
+            self.of(key, (*path, key.value))
+            mapping[key.value] = self.of(value, (*path, key.value))
         merged = mapping.get("<<")
         bases = merged if isinstance(merged, list) else [merged]
         if all(isinstance(base, dict) for base in bases):

@@ -8,6 +8,8 @@ from oloproof_core.policy.document import KeyPath
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Better, Criterion, Run
 
+# A name that no file has may be anything, even a prompt pasted into the wrong file.
+_WORDS_IN_A_NAME = 5
 _DIRECTIONS: dict[str, Better] = {"min": "higher", "max": "lower"}
 
 
@@ -29,7 +31,8 @@ def _absent(name: str, runs: Sequence[Run]) -> str:
         return "\n".join(["this metric was not imported.", *notes])
     if any(name in run.criteria for run in runs):
         return f"{quote_name(name)} is in one file only. Score it in both."
-    return f"the files have no {quote_name(name)}. {suggest(name, runs[-1].criteria)}"
+    shown = quote_name(name) if len(name.split()) <= _WORDS_IN_A_NAME else "such metric"
+    return f"the files have no {shown}. {suggest(name, runs[-1].criteria)}"
 
 
 def under_policy(criteria: Mapping[str, Criterion], policy: Policy) -> dict[str, Criterion]:

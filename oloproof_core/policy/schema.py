@@ -10,10 +10,11 @@ from oloproof_core import registry
 from oloproof_core._util.model import Model
 from oloproof_core.errors import OloproofError
 from oloproof_core.policy.rule import Rule
-from oloproof_core.policy.settings import IMPLIED_KINDS, Policy, rule_class
+from oloproof_core.policy.settings import Policy, rule_class
 
 
 def policy_schema() -> dict[str, Any]:
+    """The JSON Schema of a policy, with the options of every installed rule."""
     classes: dict[str, type[Rule]] = {}
     for kind in registry.names("rule"):
         # A rule that is broken, or whose options have no schema, must not hide the others.
@@ -30,7 +31,10 @@ def policy_schema() -> dict[str, Any]:
     choices = []
     for kind, options in classes.items():
         rule = definitions[key_of(options)]
-        naming = ["kind", *(key for key, implied in IMPLIED_KINDS.items() if implied == kind)]
+        naming = [
+            "kind",
+            *(key for key, implied in registry.implied_kinds().items() if implied == kind),
+        ]
         choices.append(
             rule
             | {

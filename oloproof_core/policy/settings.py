@@ -30,13 +30,6 @@ Blocking = Annotated[
     BeforeValidator(lambda state: str(state).upper()),
 ]
 
-IMPLIED_KINDS = {
-    "min": "interval_threshold",
-    "max": "interval_threshold",
-    "max_failures": "observed_count",
-    "max_regressions": "regression_count",
-}
-
 
 class MetricSettings(Model):
     """What a policy says of one metric."""
@@ -167,15 +160,13 @@ def _check_settings(policy: Policy) -> None:
 def _rule(options: object, document: Document, path: KeyPath) -> Rule:
     if not isinstance(options, Mapping):
         raise document.error(path, "a rule is a mapping with an id, a kind and a metric.")
-    kind = options.get("kind") or next(
-        (IMPLIED_KINDS[k] for k in options if k in IMPLIED_KINDS), ""
-    )
+    implied = registry.implied_kinds()
+    kind = options.get("kind") or next((implied[key] for key in options if key in implied), "")
     if not kind:
         strange = [str(key) for key in options if key not in Rule.model_fields]
-        hint = suggest(strange[0], ["kind", *IMPLIED_KINDS]) if strange else ""
-        raise document.error(
-            path, f"a rule needs a kind, or min, max or max_failures. {hint}".strip()
-        )
+        hint = suggest(strange[0], ["kind", *implied]) if strange else ""
+        problem = f"a rule needs a kind, or one of {', '.join(implied)}. {hint}"
+        raise document.error(path, problem.strip())
     try:
         options_class = rule_class(str(kind))
     except OloproofError as error:

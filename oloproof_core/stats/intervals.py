@@ -11,6 +11,7 @@ from oloproof_core import registry
 from oloproof_core._util.arrays import Floats as Floats
 
 DEFAULT_METHOD = "gaffke"
+_FEW_VALUES = 16
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,19 @@ class Method:
 
     def __init__(self, name: str = DEFAULT_METHOD) -> None:
         self.plugin = registry.load("interval", name)
+        self._answers: dict[tuple[object, ...], Interval] = {}
 
     def interval(self, tally: Tally, level: float) -> Interval:
         """Ask the plugin, and refuse an answer that is no interval."""
+        if len(tally.values) > _FEW_VALUES:
+            return self._asked(tally, level)
+        # Groups and pairs of systems often have the very same counts of verdicts.
+        key = tally.values.tobytes(), tally.counts.tobytes(), tally.low, tally.high, level
+        if key not in self._answers:
+            self._answers[key] = self._asked(tally, level)
+        return self._answers[key]
+
+    def _asked(self, tally: Tally, level: float) -> Interval:
         lower, upper, guaranteed = self.plugin.call(
             "oloproof_interval", Interval, tally=tally, level=level
         )
