@@ -3,6 +3,8 @@
 import io
 import json
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -11,11 +13,11 @@ from oloproof_core._util.files import write_whole
 from oloproof_core.api.outputs import existing
 from oloproof_core.errors import OloproofError
 from oloproof_core.importing.delimited import WORKBOOK_SUFFIXES, shown_as_text
-from oloproof_core.scores.columns import COLUMNS
+from oloproof_core.scores.columns import COLUMNS, TAG
 from oloproof_core.scores.run import Run
 from oloproof_core.scores.source import Source
 
-_ONLY_WHEN_USED = ("repeat", "cluster", "better", "rubric")
+_ONLY_WHEN_USED = ("repeat", "cluster", "better", "rubric", "preferred")
 
 
 def write_scores(run: Run, path: str | os.PathLike[str]) -> None:
@@ -28,9 +30,9 @@ def write_scores(run: Run, path: str | os.PathLike[str]) -> None:
     data, suffix = io.BytesIO(), Path(path).suffix.lower()
     match suffix:
         case ".jsonl" | ".ndjson":
-            frame.write_ndjson(data)
+            data.write(_as_json(frame, pl.DataFrame.write_ndjson))
         case ".json":
-            frame.write_json(data)
+            data.write(_as_json(frame, pl.DataFrame.write_json))
         case ".parquet":
             frame.write_parquet(data)
         case _ if suffix in WORKBOOK_SUFFIXES:
@@ -45,6 +47,14 @@ def write_scores(run: Run, path: str | os.PathLike[str]) -> None:
     write_whole(path, data.getvalue())
 
 
+def _as_json(frame: pl.DataFrame, write: Callable[[pl.DataFrame], str]) -> bytes:
+    """JSON has no number for infinity, so an amount's `score_max` is the text "inf"."""
+    if not frame["score_max"].is_infinite().any():
+        return write(frame).encode()
+    text = write(frame.cast({"score_max": pl.String}))
+    return re.sub(r'"score_max":"([-\d][^"]*)"', r'"score_max":\1', text).encode()
+
+
 def _could_have_written(old: Source, suffix: str) -> bool:
     """Whether it has the columns that `write_scores` gives, in their order and format."""
     try:
@@ -57,4 +67,5 @@ def _could_have_written(old: Source, suffix: str) -> bool:
             columns = old.opening.partition("\n")[0].strip().split(",")
     except (ValueError, TypeError, RecursionError, pl.exceptions.PolarsError):
         return False
+    columns = [name for name in columns if not str(name).startswith(TAG)]
     return columns == [name for name in COLUMNS if name in columns or name not in _ONLY_WHEN_USED]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any, TypeVar
 
 import click
@@ -40,9 +41,26 @@ def options(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 import_options = options(
     click.option("--from", "importer", metavar="IMPORTER", help="Read with this importer."),
     click.option(
-        "--select", multiple=True, metavar="RUN", help="Pick from an export with several runs."
+        "--select", multiple=True, metavar="RUN", help="Pick from a file with several runs."
     ),
-    click.option("--case-id", metavar="KEY", help="The export's field that identifies a case."),
+    click.option("--case-id", metavar="KEY", help="The column or field that identifies a case."),
+    click.option(
+        "--metric", "metrics", multiple=True, metavar="KEY", help="A table's column of scores."
+    ),
+    click.option(
+        "--amount",
+        "amounts",
+        multiple=True,
+        metavar="KEY",
+        help="A column of amounts, or an export's latency, cost or tokens.",
+    ),
+    click.option(
+        "--tag", "tags", multiple=True, metavar="KEY", help="A column or key that groups the cases."
+    ),
+    click.option("--system", metavar="KEY", help="The column that names each row's system."),
+    click.option("--repeat", metavar="KEY", help="The column that tells a case's tries apart."),
+    click.option("--cluster", metavar="KEY", help="The column that related cases share."),
+    click.option("--sheet", metavar="NAME", help="The workbook's sheet to read."),
     click.option(
         "--scale",
         type=(str, float, float),
@@ -63,10 +81,8 @@ def import_arguments(given: dict[str, Any]) -> dict[str, Any]:
     """Take the values of `import_options` out of `given`, as keywords for `read_runs`."""
     from oloproof_core.scores.imported import ImportOptions, scales_from
 
+    named_alike = {field.name for field in fields(ImportOptions)} - {"scales", "select"}
     choices = ImportOptions(
-        case_id=given.pop("case_id"),
-        scales=scales_from(given.pop("scale")),
-        judge=given.pop("judge"),
-        free_text=given.pop("free_text"),
+        scales=scales_from(given.pop("scale")), **{name: given.pop(name) for name in named_alike}
     )
     return {"importer": given.pop("importer"), "select": given.pop("select"), "options": choices}

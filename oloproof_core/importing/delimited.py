@@ -11,7 +11,7 @@ from itertools import islice
 import polars as pl
 
 from oloproof_core.scores.cells import BLANKS, VERDICTS
-from oloproof_core.scores.columns import COLUMNS, column_name
+from oloproof_core.scores.columns import COLUMNS, VALUE_COLUMNS, column_name
 from oloproof_core.scores.source import HEAD_BYTES, Source
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
@@ -39,7 +39,7 @@ class Header:
 
     @property
     def first_value(self) -> int:
-        return next((i for i, name in enumerate(self.names) if name in ("score", "passed")), 0)
+        return next((i for i, name in enumerate(self.names) if name in VALUE_COLUMNS), 0)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import polars as pl
 from oloproof_core._util.arrays import Floats, Indices, Mask, run_starts
 from oloproof_core._util.limits import MAX_NAME_LENGTH
 from oloproof_core.errors import FAULTS_LISTED, quote_value, refusal
+from oloproof_core.scores.columns import PREFERENCES, TAG
 from oloproof_core.scores.hashes import HASHED, hashed_id
 
 BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
@@ -43,6 +44,12 @@ class Names:
         hashes = [hashed_id(text) for text in self.values.filter(test)]
         names = _cleaned(self.values.clone().scatter(test.arg_true(), hashes), blanks=False)
         return Names(names.codes[self.codes], names.values)
+
+    def blanked(self, rows: Mask) -> "Names":
+        """The same column, with these rows blank."""
+        if self.values[0] == "":
+            return Names(np.where(rows, 0, self.codes), self.values)
+        return Names(np.where(rows, 0, self.codes + 1), pl.concat([pl.Series([""]), self.values]))
 
     @property
     def texts(self) -> list[str]:
@@ -109,8 +116,27 @@ class Cells:
         )
         return verdicts
 
-    def numbers(self, column: str, ceiling: Floats | float = 1.0) -> Floats:
-        """Finite numbers, NaN for a blank. `ceiling` says what 1,234 and 50% might mean."""
+    def preferences(self, column: str) -> Floats:
+        """1 for the candidate, -1 for the baseline, 0 for a tie and NaN for a blank."""
+        words = self.coded(column, blanks=True)
+        known = {**PREFERENCES, "": np.nan}
+        choices = words.values.str.to_lowercase().replace_strict(known, default=np.inf).to_numpy()
+        self.refuse(
+            np.isinf(choices)[words.codes],
+            lambda row: (
+                f"{column} {quote_value(words[row])} is no preference. "
+                "Use candidate, baseline, tie or a blank."
+            ),
+        )
+        return choices[words.codes]
+
+    def numbers(
+        self, column: str, ceiling: Floats | float = 1.0, *, endless: bool = False
+    ) -> Floats:
+        """Finite numbers, NaN for a blank. `ceiling` says what 1,234 and 50% might mean.
+
+        With `endless`, a cell may also be positive infinity.
+        """
         if column not in self.frame:
             return np.full(self.frame.height, np.nan)
         cells = self.frame[column]
@@ -121,7 +147,8 @@ class Cells:
         # Adding zero turns -0.0 into 0.0, so that both give one run id.
         numbers = parsed.to_numpy(writable=True)
         numbers += 0.0
-        self.refuse(np.isinf(numbers), f"{column} is infinite. Use a finite number or a blank.")
+        infinite = np.isneginf(numbers) if endless else np.isinf(numbers)
+        self.refuse(infinite, f"{column} is infinite. Use a finite number or a blank.")
         return numbers
 
     def _typed_numbers(self, column: str, cells: pl.Series, ceiling: Floats | float) -> pl.Series:
@@ -175,7 +202,11 @@ class Cells:
         # Other columns repeat a few values, so only those need cleaning and sorting.
         categories = pl.Categories.random()
         raw = cells.cast(pl.Categorical(categories))
-        names = _cleaned(_whole_numbers(column, categories.to_series()), blanks)
+        values = _whole_numbers(column, categories.to_series())
+        if column.startswith(TAG):
+            # Each format spells a Boolean its own way.
+            values = values.str.replace("(?i)^true$", "true").str.replace("(?i)^false$", "false")
+        names = _cleaned(values, blanks)
         return Names(names.codes[raw.to_physical().to_numpy()], names.values)
 
 
@@ -184,7 +215,8 @@ def _whole_numbers(column: str, cells: pl.Series) -> pl.Series:
 
     A judge's version stays as typed, since validations name it. Pairing sees past its spelling.
     """
-    if column not in (*_ID_COLUMNS, "repeat") or not cells.str.contains(r"\.0\s*$").any():
+    counts = column in (*_ID_COLUMNS, "repeat") or column.startswith(TAG)
+    if not counts or not cells.str.contains(r"\.0\s*$").any():
         return cells
     texts = cells.str.strip_chars()
     # Ids such as 1.0 and 1.1 number sections, and stay as they are.

@@ -10,11 +10,12 @@ from oloproof_core._util.arrays import Floats, Indices, Mask, run_starts
 from oloproof_core.errors import quote_name, quote_value
 from oloproof_core.interface import option
 from oloproof_core.scores.cells import Cells, Names
+from oloproof_core.scores.columns import TAG
 from oloproof_core.scores.encoding import identify, spans_of
 from oloproof_core.scores.free_text import names_without_content, reads_as_sentence
 from oloproof_core.scores.imported import FreeText, ImportOptions
-from oloproof_core.scores.run import Better, Criterion, Judge, Rows, Run
-from oloproof_core.scores.scales import read_scales, within_rounding
+from oloproof_core.scores.run import Better, Criterion, Judge, Kind, Rows, Run
+from oloproof_core.scores.scales import AMOUNT, read_scales, within_rounding
 
 MAX_SCALE = 1e100
 """Squares of larger numbers, summed, could overflow; those of their inverses could vanish."""
@@ -29,17 +30,23 @@ def checked_run(
     repeat = names_without_content(cells, "repeat", options.free_text)
     cluster = names_without_content(cells, "cluster", "hash")
     passed = cells.verdicts("passed")
-    low, high = read_scales(cells, criterion, passed, options.scales)
+    low, high = read_scales(cells, criterion, passed, options)
     score = within_rounding(cells.numbers("score", ceiling=high), low, high)
     _check_scores(cells, score, passed, low, high)
     value = np.where(np.isnan(score), passed, score)
-    judge, judges = _judges(cells, ~np.isnan(value), options.free_text)
+    preferred = _with_preferences(cells, value)
+    judge, judges = _judges(
+        cells, ~np.isnan(value), np.isinf(high) & ~np.isnan(score), options.free_text
+    )
     lower_is_better, better_stated = _directions(cells)
     cells.raise_faults()
 
     agreed = _Agreement(cells, criterion)
     has_score = ~np.isnan(score)
     kind_row = agreed.on([has_score], judge >= 0, "is a score here and pass/fail, or the reverse,")
+    if preferred.any():
+        agreed.on([preferred], judge >= 0, "is a preference in only one of this row and that")
+        cells.refuse(preferred & lower_is_better, "a preference has no `better`. Leave it blank.")
     # A scale beside a verdict means nothing; spreadsheets often fill the column down.
     is_verdict = (kind_row >= 0) & ~has_score[kind_row]
     scaled = (low < high) & ~is_verdict[criterion.codes]
@@ -48,24 +55,26 @@ def checked_run(
     cluster_row = _Agreement(cells, case).on(
         [cluster.codes], ~cluster.blank, "is in another cluster"
     )
+    tags = _tags(cells, case)
     _check_letter_case(cells, criterion)
     order = _canonical_order(cells, criterion, case, repeat)
     cells.raise_faults()
 
     judges_of = _judges_by_criterion(criterion, judge, judges)
+    only_preferences = "preferred" in cells.frame and bool(np.isnan(passed).all())
     criteria = {}
     for index, title in enumerate(criterion.values):
         row, stated = scale_row[index], better_row[index]
         better: Better = "lower" if lower_is_better[stated] else "higher"
-        found = Criterion(
-            title,
-            "score" if row >= 0 else "pass_fail",
-            float(low[row]) if row >= 0 else 0.0,
-            float(high[row]) if row >= 0 else 1.0,
-            better if stated >= 0 else None,
-            judges_of[index],
-        )
-        by_code = title in deterministic and not found.names_a_judge
+        kind: Kind = "pass_fail"
+        scale = (0.0, 1.0)
+        if row >= 0:
+            scale = (float(low[row]), float(high[row]))
+            kind = "amount" if scale == AMOUNT else "score"
+        elif preferred[kind_row[index]] if kind_row[index] >= 0 else only_preferences:
+            kind, scale = "preference", (-1.0, 1.0)
+        found = Criterion(title, kind, *scale, better if stated >= 0 else None, judges_of[index])
+        by_code = kind == "amount" or (title in deterministic and not found.names_a_judge)
         criteria[title] = replace(found, deterministic=by_code)
     # NaN has many bit patterns, and the id must not depend on which one a parser gave.
     value[np.isnan(value)] = np.nan
@@ -81,6 +90,7 @@ def checked_run(
         judges=judges,
         origin=cells.file,
         rubrics=_rubrics(cells, order),
+        tags=tags,
     )
     return replace(run, id=identify(run))
 
@@ -97,8 +107,14 @@ def _check_scores(cells: Cells, score: Floats, passed: Floats, low: Floats, high
         f"{option('scales', 'CRITERION', 'LOW', 'HIGH')}.",
     )
     cells.refuse(has_score & (low >= high), "score_min must be below score_max.")
+    amount = np.isposinf(high)
     cells.refuse(
-        (low < -MAX_SCALE) | (high > MAX_SCALE),
+        amount & (low != 0),
+        "score_max is infinite, which marks an amount. Give it a score_min of 0, or a finite end.",
+    )
+    cells.refuse(amount & (score > MAX_SCALE), f"the amount is past the limit of {MAX_SCALE:g}.")
+    cells.refuse(
+        ~amount & (low < high) & ((low < -MAX_SCALE) | (high > MAX_SCALE)),
         f"the scale is past the limit of {MAX_SCALE:g}. Give the range that scores can take.",
     )
     cells.refuse(
@@ -112,6 +128,31 @@ def _check_scores(cells: Cells, score: Floats, passed: Floats, low: Floats, high
             "Correct the score or the scale, or leave the score blank."
         ),
     )
+
+
+def _with_preferences(cells: Cells, value: Floats) -> Mask:
+    """Put each preference into `value`, and say which rows hold one."""
+    if "preferred" not in cells.frame:
+        return np.zeros(len(value), bool)
+    choices = cells.preferences("preferred")
+    stated = ~np.isnan(choices)
+    cells.refuse(
+        stated & ~np.isnan(value),
+        "it has both a preference and a score or verdict. Give each its own row and criterion.",
+    )
+    value[stated] = choices[stated]
+    return stated
+
+
+def _tags(cells: Cells, case: Names) -> dict[str, pl.Series]:
+    """Each tag that some case has, with one value for each case."""
+    tags = {}
+    for column in sorted(name for name in cells.frame.columns if name.startswith(TAG)):
+        tag, name = names_without_content(cells, column, "hash"), column.removeprefix(TAG)
+        if not (blank := tag.blank).all():
+            row = _Agreement(cells, case).on([tag.codes], ~blank, f"has another {quote_name(name)}")
+            tags[name] = tag.values.gather(np.where(row < 0, 0, tag.codes[row]))
+    return tags
 
 
 def _rubrics(cells: Cells, order: Indices) -> pl.Series | None:
@@ -130,10 +171,13 @@ def _directions(cells: Cells) -> tuple[Mask, Mask]:
 
 
 def _judges(
-    cells: Cells, scored: Mask, free_text: FreeText | None
+    cells: Cells, scored: Mask, measured: Mask, free_text: FreeText | None
 ) -> tuple[Indices, tuple[Judge, ...]]:
     """Each row's index into the distinct judges, which are read from scored rows only."""
     name, version = (names_without_content(cells, c, free_text) for c in ("judge", "judge_version"))
+    if measured.any():
+        # A spreadsheet fills the judge down past the amounts, which no judge made.
+        name, version = name.blanked(measured), version.blanked(measured)
     versions = len(version.values)
     pairs = name.codes.astype(np.int64) * versions + version.codes
     distinct = _distinct(pairs[scored])

@@ -110,10 +110,14 @@ class Annex(NamedTuple):
 
 def encode_annex(run: Run) -> Annex | None:
     """A JSON object with one key for each column, so that later versions can add others."""
-    if run.rubrics is None:
+    columns: dict[str, object] = {}
+    if run.rubrics is not None:
+        columns["rubrics"] = run.rubrics.str.join("\0").item()
+    if run.tags:
+        columns["tags"] = {name: run.tags[name].str.join("\0").item() for name in sorted(run.tags)}
+    if not columns:
         return None
-    columns = {"run": run.id, "rubrics": run.rubrics.str.join("\0").item()}
-    raw = json.dumps(columns).encode()
+    raw = json.dumps({"run": run.id, **columns}).encode()
     return Annex(_digest([raw]), zstd.compress(raw, level=1))
 
 
@@ -122,8 +126,12 @@ def with_annex(run: Run, digest: str, data: bytes) -> Run | None:
     raw = _decompressed(data)
     if _digest([raw]) != digest:
         return None
-    rubrics = json.loads(raw).get("rubrics")
-    return run if rubrics is None else replace(run, rubrics=_split(rubrics))
+    columns = json.loads(raw)
+    return replace(
+        run,
+        rubrics=_split(columns["rubrics"]) if "rubrics" in columns else None,
+        tags={name: _split(values) for name, values in columns.get("tags", {}).items()},
+    )
 
 
 def _decompressed(data: bytes) -> bytes:

@@ -12,7 +12,7 @@ import polars as pl
 
 from oloproof_core._util.limits import MAX_ROWS, TOO_MANY_ROWS
 from oloproof_core.errors import OloproofError
-from oloproof_core.scores.columns import COLUMNS, column_fault, column_name
+from oloproof_core.scores.columns import column_fault, column_name, is_column
 
 _BATCH = 50_000
 _PLAIN = str | Real | Decimal | UUID | np.bool_ | None
@@ -48,7 +48,7 @@ def _check_columns(headers: list[str], where: str) -> None:
 
 
 def _from_pandas(table: Any, file: str, place: Callable[[int], str]) -> pl.DataFrame:
-    levels = [n for n in table.index.names if column_name(n) in COLUMNS and n not in table.columns]
+    levels = [n for n in table.index.names if is_column(column_name(n)) and n not in table.columns]
     if levels:
         table = table.reset_index(levels)
     _check_columns([str(name) for name in table.columns], file)
@@ -79,10 +79,10 @@ def _from_batch(rows: list[Any], file: str, place: Callable[[int], str]) -> pl.D
         raise OloproofError(f"{file}, {place(row)}: expected an object with case_id and criterion.")
     keys = list(dict.fromkeys(chain.from_iterable(rows)))
     names = [column_name(key) for key in keys]
-    if len(set(names)) < len(names) or not set(names) <= set(COLUMNS):
+    if len(set(names)) < len(names) or not all(map(is_column, names)):
         for index, row_keys in enumerate(rows):
             spelt = {column_name(key) for key in row_keys}
-            if len(spelt) < len(row_keys) or not spelt <= set(COLUMNS):
+            if len(spelt) < len(row_keys) or not all(map(is_column, spelt)):
                 _check_columns([str(key) for key in row_keys], f"{file}, {place(index)}")
         rows = [{column_name(key): cell for key, cell in row.items()} for row in rows]
         keys = names = list(dict.fromkeys(names))

@@ -2,8 +2,10 @@
 
 import polars as pl
 
+from oloproof_core._util.limits import MAX_NAME_LENGTH
 from oloproof_core.interface import option
 from oloproof_core.scores.cells import Cells, Names
+from oloproof_core.scores.columns import TAG
 from oloproof_core.scores.imported import FreeText
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -42,4 +44,6 @@ def names_without_content(
                 f"a hash, or {option('free_text', 'keep')} if they hold nothing private.",
             )
         names = names.hashed(sentences)
+    if column.startswith(TAG):
+        names = names.hashed(names.values.str.len_chars() > MAX_NAME_LENGTH)
     return cells.checked(column, names, required=required)

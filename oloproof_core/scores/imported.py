@@ -27,12 +27,30 @@ class ImportOptions:
     """Which run to read from a file that holds several."""
     free_text: FreeText | None = None
     """What to do with an id or judge version that reads as a sentence. The core applies it."""
+    metrics: Sequence[str] = ()
+    """The columns of a table that hold criteria, where not all that look like one do."""
+    amounts: Sequence[str] = ()
+    """Columns that hold an amount. From a tool's export: `latency`, `cost` or `tokens`."""
+    tags: Sequence[str] = ()
+    """Columns, or keys of an export's metadata, that group the cases."""
+    system: str | None = None
+    """The column that names the system, in a file that holds several. `select` picks one."""
+    repeat: str | None = None
+    """The column that tells apart several tries at one case."""
+    cluster: str | None = None
+    """The column whose value related cases share."""
+    sheet: str | None = None
+    """The workbook's sheet, where several hold data."""
 
     def __post_init__(self) -> None:
         if self.free_text not in (None, *get_args(FreeText)):
             raise OloproofError(f"{option('free_text')} takes hash or keep.")
-        for name in ("case_id", "judge", "select"):
-            if getattr(self, name) == "":
+        for name in ("metrics", "amounts", "tags"):
+            keys = getattr(self, name)
+            keys = [keys] if isinstance(keys, str) else keys
+            object.__setattr__(self, name, tuple(dict.fromkeys(keys)))
+        for name, given in vars(self).items():
+            if "" in (given if isinstance(given, tuple) else [given]):
                 raise OloproofError(f"{option(name)} is empty. Is a variable unset?")
         for name, (low, high) in self.scales.items():
             if not -math.inf < low < high < math.inf:
@@ -78,3 +96,5 @@ class Imported:
     """For each criterion whose total the tool states, whether the rows reproduce it."""
     id_fields: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """Hashes of some values of each field that could be the id, to advise if no case pairs."""
+    layout: Mapping[str, str] = field(default_factory=dict)
+    """For each option that the importer followed or guessed, what it read. Keyed as the options."""

@@ -82,6 +82,7 @@ def _read_file(source: Source, importer: str | None, title: str, options: Import
         left_out={key: f"{source.name}: {note}" for key, note in imported.left_out.items()},
         totals=imported.totals,
         id_fields=imported.id_fields,
+        layout=imported.layout,
     )
 
 

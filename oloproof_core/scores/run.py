@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from oloproof_core._util.arrays import Floats, Indices, run_starts
+from oloproof_core.scores.columns import PREFERENCES, TAG
 
 Kind = Literal["score", "pass_fail", "amount", "preference"]
 Better = Literal["higher", "lower"]
@@ -54,7 +55,7 @@ class Rows(NamedTuple):
     judge: Indices
     """-1 where unscored."""
     value: Floats
-    """1 or 0 for a verdict; NaN where unscored."""
+    """1 or 0 for a verdict; as `PREFERENCES` for a preference; NaN where unscored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,8 @@ class Run:
     left_out: Mapping[str, str] = field(default_factory=dict, repr=False)
     totals: Mapping[str, bool] = field(default_factory=dict, repr=False)
     id_fields: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)
-    """These three are as in `Imported`. A store keeps only `left_out`."""
+    layout: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """These four are as in `Imported`. A store keeps only `left_out`."""
 
     def rows_of(self, criterion: str) -> Rows:
         span = slice(self.spans[criterion].start, self.spans[criterion].stop)
@@ -101,10 +103,10 @@ class Run:
         """The rows in the columns of a scores file."""
         criteria = self.criteria.values()
         about = pl.DataFrame(
-            [(c.name, c.kind == "score", c.low, c.high, c.better) for c in criteria],
+            [(c.name, c.kind, c.low, c.high, c.better) for c in criteria],
             schema={
                 "criterion": pl.String,
-                "is_score": pl.Boolean,
+                "kind": pl.String,
                 "score_min": pl.Float64,
                 "score_max": pl.Float64,
                 "better": pl.String,
@@ -114,13 +116,22 @@ class Run:
         judges = pl.DataFrame(
             [*self.judges, ("", "")], schema=["judge", "judge_version"], orient="row"
         )[self.rows.judge]
-        value, is_score = pl.Series(self.rows.value).fill_nan(None), pl.col("is_score")
-        rubrics = {} if self.rubrics is None else {"rubric": self.rubrics}
+        value, kind = pl.Series(self.rows.value).fill_nan(None), pl.col("kind")
+        is_score = kind.is_in(["score", "amount"])
+        when_used: dict[str, pl.Series | pl.Expr] = {}
+        if self.rubrics is not None:
+            when_used["rubric"] = self.rubrics
+        if any(c.kind == "preference" for c in criteria):
+            words = {number: word for word, number in PREFERENCES.items()}
+            chosen = value.replace_strict(words, default=None)
+            when_used["preferred"] = pl.when(kind == "preference").then(chosen)
+        for name, values in self.tags.items():
+            when_used[TAG + name] = values.gather(self.rows.case)
         return about.select(
             case_id=self.case_ids.gather(self.rows.case),
             criterion="criterion",
             score=pl.when(is_score).then(value),
-            passed=pl.when(~is_score).then(value == 1),
+            passed=pl.when(kind == "pass_fail").then(value == 1),
             score_min=pl.when(is_score).then("score_min"),
             score_max=pl.when(is_score).then("score_max"),
             judge=judges["judge"],
@@ -128,5 +139,5 @@ class Run:
             repeat=pl.Series(self.repeats).gather(self.rows.repeat),
             cluster=self.clusters.gather(self.rows.case),
             better="better",
-            **rubrics,
+            **when_used,
         ).with_columns(pl.col(pl.String).replace("", None))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from oloproof_core._util.arrays import Floats
 from oloproof_core.errors import quote_name
 from oloproof_core.interface import option
 from oloproof_core.scores.cells import Cells, Names
+from oloproof_core.scores.imported import ImportOptions
 
+AMOUNT = (0.0, np.inf)
 ROUNDING = 1e-6
 """A score this far past an end of its scale, as a share of the scale's width, is that end."""
 
@@ -28,11 +30,13 @@ def _letters(name: str) -> str:
 
 
 def read_scales(
-    cells: Cells, criterion: Names, passed: Floats, given: Mapping[str, tuple[float, float]]
+    cells: Cells, criterion: Names, passed: Floats, options: ImportOptions
 ) -> tuple[Floats, Floats]:
     """Each row's lowest and highest score. A given scale fills in blanks, and overrides nothing."""
-    low, high = cells.numbers("score_min"), cells.numbers("score_max")
-    for name, (least, most) in given.items():
+    low, high = cells.numbers("score_min"), cells.numbers("score_max", endless=True)
+    given = [(name, scale, "scales") for name, scale in options.scales.items()]
+    given += [(name, AMOUNT, "amounts") for name in options.amounts]
+    for name, (least, most), keyword in given:
         if (meant := criterion_meant(name, criterion.values.to_list())) is None:
             continue
         rows = criterion.where(criterion.values == meant)
@@ -43,7 +47,7 @@ def read_scales(
         ):
             cells.refuse(
                 np.flatnonzero(rows & contradicts)[:1],
-                f"{quote_name(meant)} {what}, which contradicts {option('scales')}. "
+                f"{quote_name(meant)} {what}, which contradicts {option(keyword)}. "
                 "Correct the file, or leave the option out.",
             )
     return low, high
@@ -54,5 +58,6 @@ def within_rounding(score: Floats, low: Floats, high: Floats) -> Floats:
     off = np.flatnonzero((score < low) | (score > high))
     end = np.clip(score[off], low[off], high[off])
     near = np.abs(score[off] - end) <= ROUNDING * high[off] - ROUNDING * low[off]
+    near &= np.isfinite(high[off])
     score[off[near]] = end[near]
     return score

@@ -7,11 +7,20 @@ bytes under an id of its own, so that listing the runs never reads it.
 
 import hashlib
 import json
+import math
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    WrapSerializer,
+)
 
 from oloproof_core._util.model import Model
 from oloproof_core.errors import printable
@@ -24,11 +33,26 @@ _UNLISTED = ("notes", "left_out", "annex")
 """Stored with an import, but no part of a listing's JSON."""
 
 
+def _without_ceiling(criterion: Criterion, write: SerializerFunctionWrapHandler) -> Any:
+    """JSON has no infinity, so an amount's `high` is null."""
+    return write(criterion) | ({"high": None} if criterion.kind == "amount" else {})
+
+
+def _with_ceiling(stored: Any) -> Any:
+    is_amount = isinstance(stored, dict) and stored.get("kind") == "amount"
+    return stored | {"high": math.inf} if is_amount else stored
+
+
+_StoredCriterion = Annotated[
+    Criterion, BeforeValidator(_with_ceiling), WrapSerializer(_without_ceiling, when_used="json")
+]
+
+
 class RunInfo(Model):
     """A stored run, as one of its imports describes it."""
 
     # A later version may add keys, which this one does not need.
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="ignore", allow_inf_nan=True)
 
     id: str
     name: str
@@ -36,7 +60,7 @@ class RunInfo(Model):
     tool: str | None
     imported_at: datetime
     cases: int
-    criteria: list[Criterion]
+    criteria: list[_StoredCriterion]
     notes: list[str] | None = Field(None, exclude=True)
     """None in an entry from before notes were kept."""
     left_out: dict[str, str] = Field(default_factory=dict, exclude=True)

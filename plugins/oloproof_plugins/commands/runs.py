@@ -44,8 +44,8 @@ def show(run: str, store: str | None, as_json: bool) -> None:
     rows = [
         (
             c.name,
-            f"{c.low:g} to {c.high:g}" if c.kind == "score" else "pass/fail",
-            c.better or "higher",
+            f"{c.low:g} to {c.high:g}" if c.kind == "score" else c.kind.replace("_", "/"),
+            c.better or ("lower" if c.kind == "amount" else "higher"),
             "code" if c.deterministic else ", ".join(map(str, c.judges)),
         )
         for c in info.criteria

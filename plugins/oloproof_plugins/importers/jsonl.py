@@ -13,13 +13,10 @@ _TEXT = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})*"|0|-?[1-
 _NUMBER = r"-?[0-9][0-9.eE+-]*"
 _PLAIN: dict[str, tuple[type[pl.DataType], str]] = {
     **dict.fromkeys(("case_id", "criterion", "judge", "judge_version"), (pl.String, _TEXT)),
-    **dict.fromkeys(("repeat", "cluster", "better", "rubric"), (pl.String, _TEXT)),
+    **dict.fromkeys(("repeat", "cluster", "better", "rubric", "preferred"), (pl.String, _TEXT)),
     **dict.fromkeys(("score", "score_min", "score_max"), (pl.Float64, _NUMBER)),
     "passed": (pl.Boolean, "true|false"),
 }
-_PLAIN_PAIR = "|".join(f'"{key}": ?(?:null|{value})' for key, (_, value) in _PLAIN.items())
-_PLAIN_ROW = rf"^\{{(?:(?:{_PLAIN_PAIR})(?:, ?)?)+\}}\r?$"
-_KEY_TWICE = "^.*(?:" + "|".join(f'"{key}":.*"{key}":' for key in _PLAIN) + ")"
 
 _FLAT_FIRST_ROW = re.compile(
     r'\[?\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*?"\s*(?:case[_ -]id|criterion)\s*"\s*:', re.I
@@ -57,12 +54,18 @@ def _read_if_plain(source: Source) -> pl.DataFrame | None:
         data = file.read()
     if not data.isascii():
         data = source.text().encode()
+    tags = re.findall(r'"(tag_[a-z0-9_]+)":', source.opening.partition("\n")[0])
+    keys = _PLAIN | dict.fromkeys(tags, (pl.String, _TEXT))
+    if b'"inf"' in data:
+        keys["score_max"] = (pl.String, f'"inf"|{_NUMBER}')
+    pair = "|".join(f'"{key}": ?(?:null|{value})' for key, (_, value) in keys.items())
+    key_twice = "^.*(?:" + "|".join(f'"{key}":.*"{key}":' for key in keys) + ")"
     try:
         line = pl.first().str
-        plain = line.contains(_PLAIN_ROW) & ~line.contains(_KEY_TWICE)
+        plain = line.contains(rf"^\{{(?:(?:{pair})(?:, ?)?)+\}}\r?$") & ~line.contains(key_twice)
         if not pl.scan_lines(data).select(plain.all()).collect().item():
             return None
-        frame = pl.read_ndjson(data, schema={key: dtype for key, (dtype, _) in _PLAIN.items()})
+        frame = pl.read_ndjson(data, schema={key: dtype for key, (dtype, _) in keys.items()})
     except pl.exceptions.PolarsError:
         return None
     used = [
