@@ -45,6 +45,7 @@ class Declared:
     def __init__(self) -> None:
         self.not_numbers: set[str] = set()
         self.left_out: dict[str, str] = {}
+        self.scales: dict[str, tuple[float, float]] = {}
         self.totals: dict[str, list[Total]] = defaultdict(list)
 
 
@@ -115,7 +116,8 @@ class ExportCriteria:
         """A criterion's name, scale (none for pass/fail) and direction; None if it is left out."""
         name = summary["criterion"]
         instruments = self._used[name]
-        low, high = self._scales.get(name, (0.0, 1.0))
+        scale = self._scales.get(name) or self._declared.scales.get(name)
+        low, high = scale or (0.0, 1.0)
         slack = ROUNDING * (high - low)
         directions = {each.better for each in instruments} - {None}
         better = next(iter(directions), None)
@@ -152,7 +154,7 @@ class ExportCriteria:
         if has_other_values:
             self._note(f"Some values of {name} are not numbers, and count as unscored.")
         all_verdicts = summary["binary"] and all(each.is_verdict for each in instruments)
-        if all_verdicts and name not in self._scales:
+        if all_verdicts and scale is None:
             return name, None, None, better
         return name, low, high, better
 

@@ -161,6 +161,17 @@ class ExportRows:
         """
         self._declared.left_out.setdefault(criterion_name(metric), why)
 
+    def state_scale(self, metric: str, low: float, high: float) -> None:
+        """Give a score's lowest and highest possible value, where they are not 0 and 1.
+
+        The user's own scale stands over it. A metric that is given two scales is left out.
+        """
+        scale = float(low), float(high)
+        if not -math.inf < low < high < math.inf:
+            self.leave_out(metric, "the scale that the file states is empty or has no end.")
+        elif self._declared.scales.setdefault(criterion_name(metric), scale) != scale:
+            self.leave_out(metric, "its cases have different scales. Give each scale its own name.")
+
     def state_total(
         self,
         metric: str,

@@ -19,6 +19,11 @@ SAMPLES = {
     "inspect": "inspect/before.eval",
     "lm-eval": "lm_eval/before",
     "promptfoo": "promptfoo/before.json",
+    "ragas": "ragas/before.csv",
+    "mlflow": "mlflow/before.csv",
+    "pydantic-evals": "pydantic_evals/before.json",
+    "phoenix": "phoenix/before.json",
+    "junit": "junit/before.xml",
 }
 RULE_OPTIONS = {
     "no_regression": {},

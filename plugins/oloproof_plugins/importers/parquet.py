@@ -1,5 +1,7 @@
 """Scores files as Parquet."""
 
+from contextlib import suppress
+
 import polars as pl
 
 from oloproof_core import Imported, ImportOptions, Source, hookimpl
@@ -10,7 +12,17 @@ _PANDAS_INDEX = "__index_level_0__"
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
-    return source.head.startswith(b"PAR1")
+    if not source.head.startswith(b"PAR1"):
+        return False
+    # Other columns make only a near miss, since a tool's export may be Parquet too.
+    with (
+        suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError),
+        source.open() as file,
+    ):
+        names = [name for name in pl.read_parquet_schema(file) if name != _PANDAS_INDEX]
+        if fault := column_fault(names):
+            raise source.error(fault)
+    return True
 
 
 @hookimpl

@@ -1,0 +1,105 @@
+"""Makes a criterion of each parametrized test and of each property, and a case of each id."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from oloproof_core import ExportRows, Imported, ImportOptions, Source, hashed_id
+from oloproof_core.kit import option
+from oloproof_plugins.importers._junit_xml import Attempt, read_attempts
+from oloproof_plugins.importers._pytest_ids import unescaped, without_positions, without_repeats
+from oloproof_plugins.importers._results import Result, add_results, names_an_amount, typed
+
+_PLAIN_TESTS = "plain_tests"
+_LONGEST_GROUP = 120
+_NOT_SCORES = {"id", "case_id", "judge", "judge_version", "rubric", "threshold", "seed"}
+
+
+class _Try(NamedTuple):
+    attempt: Attempt
+    parameters: str
+    recorded: dict[str, str]
+
+
+def import_tests(source: Source, options: ImportOptions) -> Imported:
+    """The rows of a JUnit report."""
+    rows = ExportRows(source, options, tool="pytest")
+    functions = defaultdict(list)
+    for attempt in read_attempts(source):
+        function, bracket, rest = attempt.name.partition("[")
+        if not (bracket and rest.endswith("]") and function.isidentifier()):
+            function, rest = attempt.name, ""
+        functions[attempt.classname, function].append(
+            _Try(attempt, unescaped(rest[:-1]), attempt.recorded())
+        )
+    scores = _score_names(rows, options, (each for group in functions.values() for each in group))
+    results: dict[int, list[Result]] = {}
+    for (classname, function), tries in functions.items():
+        results |= _add_function(rows, options, classname, function, tries, scores)
+    add_results(rows, results)
+    return rows.imported()
+
+
+def _score_names(rows: ExportRows, options: ImportOptions, tries: Iterable[_Try]) -> set[str]:
+    """The properties that hold scores. The rest are tags, amounts or content."""
+    names, texts, values = set[str](), set[str](), set[str]()
+    for each in tries:
+        for name, text in each.recorded.items():
+            names.add(name)
+            if (value := typed(text)) is not None:
+                (texts if isinstance(value, str) else values).add(name)
+    names -= {*_NOT_SCORES, options.case_id}
+    others = {name for name in names if name in texts - values or names_an_amount(name)}
+    others -= set(options.scales)
+    if shown := sorted(filter(rows.is_name, others)):
+        rows.note(f"These properties are not read as scores: {', '.join(shown)}.")
+    return names - others
+
+
+def _add_function(
+    rows: ExportRows,
+    options: ImportOptions,
+    classname: str,
+    function: str,
+    tries: list[_Try],
+    scores: set[str],
+) -> dict[int, list[Result]]:
+    ids, repeats = zip(*without_repeats([each.parameters for each in tries]), strict=True)
+    criterion = function if any(ids) else _PLAIN_TESTS
+    recorded = dict.fromkeys(name for each in tries for name in each.recorded if name in scores)
+    steady = without_positions(ids)
+    if steady is None and options.case_id is None:
+        for name in (criterion, *recorded):
+            rows.leave_out(
+                name,
+                f"the cases of {function} are known only by position, so a reordered list would "
+                "pair the wrong ones. Give parametrize its ids. If the order never changes, use "
+                f"{option('case_id', 'name')}.",
+            )
+        return {}
+    test = f"{classname}.{function}".lstrip(".")
+    test = test if rows.is_name(test) and len(test) <= _LONGEST_GROUP else hashed_id(test)
+    results = {}
+    for index in sorted(range(len(tries)), key=repeats.__getitem__):
+        attempt, _, properties = tries[index]
+        case = (steady or ids)[index]
+        handle = rows.add_case(
+            attempt.place,
+            name=case or test,
+            inputs=case or test,
+            fields={"name": ids[index] or test, "classname": classname, "properties": properties},
+            group=test if case else None,
+        )
+        values = {name: properties.get(name) for name in recorded}
+        results[handle] = [
+            Result(
+                name,
+                value,
+                reason=properties.get(f"{name}_reason", properties.get("reason")),
+                judge=properties.get("judge"),
+                version=properties.get("judge_version"),
+                rubric=properties.get("rubric"),
+            )
+            for name, value in [(criterion, attempt.passed), *values.items()]
+        ]
+    return results

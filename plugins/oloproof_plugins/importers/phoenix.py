@@ -1,0 +1,95 @@
+"""Arize Phoenix's downloads of an experiment, as JSON or CSV."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from msgspec import Struct
+
+from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
+from oloproof_plugins.importers._records import Record, column_names, nested, records
+from oloproof_plugins.importers._results import Result, add_results, typed
+from oloproof_plugins.importers._typed_json import convert
+
+_COLUMN = re.compile(
+    r"annotation_(.+)_(label|score|explanation|metadata|annotator_kind|error)", re.DOTALL
+)
+# Phoenix's own evaluators give these labels 1 in some releases and 0 in others.
+_BAD_LABELS = {"hallucinated", "toxic", "unfaithful", "incorrect", "unrelated", "irrelevant"}
+_GOOD_LABELS = {"factual", "non-toxic", "faithful", "correct", "relevant", "grounded"}
+_DIRECTIONS = {"maximize": "higher", "minimize": "lower"}
+
+
+class _Annotation(Struct):
+    name: str
+    label: Any = None
+    score: Any = None
+    explanation: Any = None
+    error: Any = None
+    metadata: Any = None
+
+
+@hookimpl
+def oloproof_recognise(source: Source) -> bool:
+    """Whether this is an experiment's runs."""
+    return {"example_id", "repetition_number"} <= set(column_names(source))
+
+
+@hookimpl
+def oloproof_import(source: Source, options: ImportOptions) -> Imported:
+    """Read one experiment."""
+    rows = ExportRows(source, options, tool="phoenix")
+    tries = {}
+    for place, run in sorted(records(source), key=lambda each: _repetition(each[1])):
+        inputs, example = nested(run.get("input")), run.get("example_id")
+        # An example's id is a row number on one server, which a fresh upload changes.
+        case = rows.add_case(
+            place,
+            inputs=inputs,
+            fields={
+                "example_id": example,
+                "input": inputs,
+                "metadata": nested(run.get("metadata")),
+            },
+            expects_all=True,
+            apart_by=(nested(run.get("reference_output")), example),
+        )
+        annotations = convert(source, _annotations(run), list[_Annotation], place)
+        # Evaluators also run on a failed task, and may give its missing output a 0.
+        tries[case] = [_result(each, bool(run.get("error"))) for each in annotations]
+    add_results(rows, tries)
+    return rows.imported()
+
+
+def _repetition(run: Record) -> float:
+    number = typed(run.get("repetition_number"))
+    return number if isinstance(number, int | float) else 1
+
+
+def _annotations(run: Record) -> object:
+    if "annotations" in run:
+        return nested(run["annotations"]) or []
+    by_name: dict[str, Record] = defaultdict(dict)
+    for column, cell in run.items():
+        if cell is not None and (match := _COLUMN.fullmatch(column)):
+            by_name[match[1]] |= {"name": match[1], match[2]: cell}
+    return list(by_name.values())
+
+
+def _result(annotation: _Annotation, task_failed: bool) -> Result:
+    score, label = typed(annotation.score), annotation.label
+    word = str(label).strip().lower()
+    metadata = nested(annotation.metadata)
+    metadata = metadata if isinstance(metadata, dict) else {}
+    model, better = metadata.get("model"), _DIRECTIONS.get(str(metadata.get("direction")))
+    if better is None and score in (0, 1) and word in _BAD_LABELS | _GOOD_LABELS:
+        better = "lower" if (word in _BAD_LABELS) == (score == 1) else "higher"
+    return Result(
+        annotation.name,
+        label if score is None else score,
+        failed=task_failed or bool(annotation.error) or word == "not_parsable",
+        reason=str(annotation.explanation),
+        judge=model if isinstance(model, str) else None,
+        better=better,
+        is_verdict=label is not None,
+    )

@@ -1,0 +1,134 @@
+"""Pydantic Evals' reports, as `EvaluationReportAdapter` writes them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from oloproof_core import ExportRows, Imported, ImportOptions, Source, hashed_id, hookimpl
+from oloproof_plugins.importers._results import Result, add_results
+from oloproof_plugins.importers._typed_json import opening_keys, read_json
+
+_POSITION = re.compile(r"Case \d+")
+_CASE_KEY = re.compile(r'"(task_duration|expected_output)"\s*:')
+_BY_CODE = {
+    *("Equals", "EqualsExpected", "Contains", "IsInstance", "MaxDuration", "HasMatchingSpan"),
+    *("ToolCorrectness", "TrajectoryMatch", "ArgumentCorrectness"),
+    *("MaxToolCalls", "MaxModelRequests"),
+}
+_FIRST_ARGUMENT = {"LLMJudge": "rubric", "StructuredJudge": "questions"}
+_NOT_RUBRIC = {"model", "model_settings", "score", "assertion", "evaluation_name"}
+
+
+class _Evaluator(Struct):
+    name: str = ""
+    arguments: list[Any] | dict[str, Any] | None = None
+
+    def settings(self) -> dict[str, Any]:
+        """The arguments by name. A lone first argument is written without its name."""
+        if isinstance(self.arguments, list):
+            return dict(zip([_FIRST_ARGUMENT.get(self.name, "")], self.arguments, strict=False))
+        return self.arguments or {}
+
+
+class _Outcome(Struct, gc=False):
+    name: str = ""
+    value: Any = None
+    reason: str | None = None
+    source: _Evaluator | None = None
+    evaluator_version: str | None = None
+
+
+class _Case(Struct):
+    name: str | None = None
+    source_case_name: str | None = None
+    inputs: Any = None
+    expected_output: Any = None
+    metadata: Any = None
+    attributes: dict[str, Any] = {}
+    metrics: dict[str, float | None] = {}
+    task_duration: float | None = None
+    assertions: dict[str, _Outcome] = {}
+    scores: dict[str, _Outcome] = {}
+    labels: dict[str, _Outcome] = {}
+    evaluator_failures: list[_Outcome] = []
+
+
+class _Report(Struct):
+    cases: list[_Case]
+    failures: list[_Case] = []
+
+
+@hookimpl
+def oloproof_recognise(source: Source) -> bool:
+    """Whether this is a report. A dataset has `cases` too, but no durations."""
+    keys = opening_keys(source)
+    if "cases" not in keys or "evaluators" in keys:
+        return False
+    return "failures" in keys or ("name" in keys and bool(_CASE_KEY.search(source.opening)))
+
+
+@hookimpl
+def oloproof_import(source: Source, options: ImportOptions) -> Imported:
+    """Read one report."""
+    report = read_json(source, _Report)
+    rows = ExportRows(source, options, tool="pydantic-evals")
+    tries = {}
+    for section, cases in [("cases", report.cases), ("failures", report.failures)]:
+        for index, case in enumerate(cases):
+            given = case.source_case_name or case.name
+            name = None if _POSITION.fullmatch(given or "") else given
+            handle = rows.add_case(
+                f"{section}[{index}]",
+                name=name,
+                inputs=case.inputs,
+                fields={
+                    "name": given,
+                    "inputs": case.inputs,
+                    "metadata": case.metadata,
+                    "attributes": case.attributes,
+                },
+                expects_all=section == "failures",
+                apart_by=(name, case.expected_output, case.metadata),
+            )
+            tries[handle] = list(_results(rows, case))
+    add_results(rows, tries)
+    return rows.imported()
+
+
+def _results(rows: ExportRows, case: _Case) -> Iterator[Result]:
+    for outcomes in (case.assertions, case.scores, case.labels):
+        for name, outcome in outcomes.items():
+            yield _result(rows, name, outcome, failed=False)
+    for outcome in case.evaluator_failures:
+        yield _result(rows, outcome.name, outcome, failed=True)
+
+
+def _result(rows: ExportRows, name: str, outcome: _Outcome, *, failed: bool) -> Result:
+    evaluator = outcome.source or _Evaluator()
+    settings = evaluator.settings()
+    by_code, model = evaluator.name in _BY_CODE, settings.get("model")
+    rubric = {key: value for key, value in settings.items() if key not in _NOT_RUBRIC}
+    if evaluator.name == "GEval":
+        match settings.get("score_range", [1, 5]):
+            case [int(low), int(high)]:
+                rows.state_scale(name, low, high)
+    version = outcome.evaluator_version
+    return Result(
+        name,
+        outcome.value,
+        failed=failed,
+        reason=outcome.reason,
+        evaluator=_identity(evaluator.name, settings),
+        judge=model if isinstance(model, str) else None,
+        version=version if not version or rows.is_name(version) else hashed_id(version),
+        rubric=None if by_code else rubric or None,
+        by_code=by_code,
+    )
+
+
+def _identity(evaluator: str, settings: dict[str, Any]) -> str | None:
+    """What decides the names of an evaluator's results. Its rubric may vary by case."""
+    naming = [settings.get(key) for key in ("evaluation_name", "score", "assertion")]
+    return f"{evaluator} {naming}" if evaluator else None

@@ -1,0 +1,135 @@
+"""Ragas's results, saved from `evaluate(...).to_pandas()` or by an experiment."""
+
+import re
+from collections.abc import Sequence
+
+from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
+from oloproof_plugins.importers._records import Record, column_names, nested, records
+from oloproof_plugins.importers._results import Result, add_results, names_an_amount, typed
+
+_INPUTS = ("user_input", "question")
+_IDS = ("case_id", "id", "question_id", "sample_id")
+# In which two samples with one input may differ. The retrieved contexts are the app's output.
+_DETAILS = (
+    *("reference", "ground_truth", "ground_truths", "reference_contexts", "reference_context_ids"),
+    *("reference_tool_calls", "reference_topics", "rubrics", "persona_name", "query_style"),
+)
+_OUTPUTS = ("retrieved_contexts", "retrieved_context_ids", "response", "multi_responses")
+_NOT_SCORES = {*_INPUTS, *_IDS, *_DETAILS, *_OUTPUTS, "contexts", "answer", "query_length"}
+_ROW_NUMBER = re.compile(r"|Unnamed: \d+(\.\d+)?|index|__index_level_0__")
+_SYSTEMS = {"model", "system", "variant", "config", "method", "strategy", "pipeline", "experiment"}
+_CLOSING_ROW = re.compile(r"(average|mean|avg|total)s?:?", re.IGNORECASE)
+_PRINTED_RESULT = re.compile(r"MetricResult\(value=([^,)]*)(?:, reason=.(.*))?", re.DOTALL)
+
+_FRACTION = re.compile(
+    r"(llm_|non_llm_|id_based_|nv_)?context_(precision|recall|entity_recall|utilization|relevan)\w*"
+    r"|faithfulness(_with_hhem)?|answer_(relevancy|correctness|similarity|accuracy)|nv_accuracy"
+    r"|(nv_)?response_groundedness|(semantic|non_llm_string)_similarity|factual_correctness"
+    r"|noise_sensitivity\w*|topic_adherence|tool_call_(accuracy|f1)|quoted_spans_alignment"
+    r"|(bleu|rouge|chrf|summary|data_compare)_score"
+)
+_ONE_TO_FIVE = re.compile(
+    r"(domain_specific|instance|instance_specific)_rubrics|rubrics_score_with(out)?_reference"
+)
+_BY_CODE = re.compile(
+    r"(non_llm|id_based)_\w+|(bleu|rouge|chrf|data_compare)_score|exact_match|string_present"
+    r"|tool_call_(accuracy|f1)|quoted_spans_alignment"
+)
+_LOWER_IS_BETTER = re.compile(r"noise_sensitivity\w*|harmfulness|maliciousness")
+
+
+@hookimpl
+def oloproof_recognise(source: Source) -> bool:
+    """Whether the table has Ragas's columns. One that holds several systems is a plain table."""
+    names = set(column_names(source))
+    if not names or names & _SYSTEMS:
+        return False
+    return (
+        "MetricResult(value=" in source.opening
+        or ("user_input" in names and not names.isdisjoint(_OUTPUTS))
+        or {"question", "contexts"} <= names
+        or (not names.isdisjoint(_INPUTS) and any(_FRACTION.fullmatch(_base(n)) for n in names))
+    )
+
+
+@hookimpl
+def oloproof_import(source: Source, options: ImportOptions) -> Imported:
+    """Read one evaluation's samples."""
+    rows = ExportRows(source, options, tool="ragas")
+    samples = list(records(source))
+    if samples and _is_closing_row(samples[-1][1]):
+        rows.note(f"The totals or averages in {samples.pop()[0]} are no case.")
+    metrics = _metrics(rows, options, [sample for _, sample in samples])
+    tries = {}
+    for place, sample in samples:
+        case = rows.add_case(
+            place,
+            name=next((sample[key] for key in _IDS if key in sample), None),
+            inputs=_inputs(sample),
+            fields=sample,
+            apart_by=[nested(sample[key]) for key in _DETAILS if key in sample],
+        )
+        tries[case] = [_result(sample, metric) for metric in metrics]
+    add_results(rows, tries)
+    return rows.imported()
+
+
+def _base(metric: str) -> str:
+    """A metric's name without its mode."""
+    return metric.partition("(")[0]
+
+
+def _is_closing_row(sample: Record) -> bool:
+    texts = [cell for cell in map(typed, sample.values()) if isinstance(cell, str)]
+    return len(texts) == 1 and _CLOSING_ROW.fullmatch(texts[0].strip()) is not None
+
+
+def _inputs(sample: Record) -> object:
+    inputs = nested(next((sample[key] for key in _INPUTS if key in sample), None))
+    if isinstance(inputs, list) and all(isinstance(turn, dict) for turn in inputs):
+        # A conversation holds the app's replies too, which change from run to run.
+        return [turn.get("content") for turn in inputs if turn.get("type", "human") == "human"]
+    return inputs.replace("\r\n", "\n").strip() if isinstance(inputs, str) else inputs
+
+
+def _metrics(rows: ExportRows, options: ImportOptions, samples: Sequence[Record]) -> list[str]:
+    """The columns that hold scores. A blank one is a metric that failed on every sample."""
+    metrics, others = [], []
+    for name in dict.fromkeys(name for sample in samples for name in sample):
+        if name in _NOT_SCORES or name == options.case_id or _ROW_NUMBER.fullmatch(name):
+            continue
+        values = [_value(sample.get(name))[0] for sample in samples]
+        numbers = sum(isinstance(value, int | float) for value in values)
+        is_measure = names_an_amount(name) and name not in options.scales
+        if is_measure or name.endswith(("_id", "_reason", "error")):
+            others.append(name)
+        elif 2 * numbers >= len(values) - values.count(None):
+            metrics.append(name)
+        else:
+            others.append(name)
+        if name in metrics and _ONE_TO_FIVE.fullmatch(name):
+            rows.state_scale(name, 1, 5)
+    if shown := list(filter(rows.is_name, others)):
+        rows.note(f"These columns are not read as scores: {', '.join(shown)}.")
+    return metrics
+
+
+def _value(cell: object) -> tuple[object, str | None]:
+    """A cell's value, and its reason where an experiment saved the whole result."""
+    if isinstance(cell, str) and (printed := _PRINTED_RESULT.match(cell)):
+        return typed(printed[1].strip("'")), printed[2]
+    return typed(cell), None
+
+
+def _result(sample: Record, metric: str) -> Result:
+    value, reason = _value(sample.get(metric))
+    base = _base(metric)
+    return Result(
+        metric,
+        value,
+        reason=reason or str(sample.get(f"{metric}_reason")),
+        rubric=nested(sample.get("rubrics")) if "rubric" in base else None,
+        better="lower" if _LOWER_IS_BETTER.fullmatch(base) else None,
+        by_code=bool(_BY_CODE.fullmatch(base)),
+        is_verdict=not (_FRACTION.fullmatch(base) or _ONE_TO_FIVE.fullmatch(base)),
+    )
