@@ -6,10 +6,13 @@ from ._util.limits import MAX_ROWS as MAX_ROWS
 from ._util.limits import TOO_LARGE as TOO_LARGE
 from ._util.limits import TOO_MANY_ROWS as TOO_MANY_ROWS
 from ._util.progress import PROGRESS as PROGRESS
+from .api.inputs import file_or_run as file_or_run
+from .api.inputs import read_inputs as read_inputs
 from .api.inputs import read_runs as read_runs
 from .api.outputs import check_output as check_output
 from .api.outputs import check_report_replaces as check_report_replaces
 from .api.outputs import reporter_suffixes as reporter_suffixes
+from .api.table_files import changes_file as changes_file
 from .cli.options import import_arguments as import_arguments
 from .cli.options import import_options as import_options
 from .cli.options import json_option as json_option

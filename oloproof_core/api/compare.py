@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oloproof_core.api.inputs import read_runs
+from oloproof_core.api.inputs import Side, read_inputs
 from oloproof_core.api.stages import check_stages
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
@@ -14,14 +14,13 @@ from oloproof_core.policy.settings import Policy, PolicyLike, load_policies
 from oloproof_core.report.build import build_report
 from oloproof_core.report.results import Report
 from oloproof_core.scores.imported import ImportOptions
-from oloproof_core.scores.reading import Scores
 from oloproof_core.stats.intervals import DEFAULT_METHOD
 from oloproof_core.store.runs import RunStore, StoreLike
 
 
 def compare(
-    baseline: Scores,
-    candidate: Scores | None = None,
+    baseline: Side,
+    candidate: Side | None = None,
     *,
     policy: PolicyLike | Sequence[PolicyLike] | None = None,
     interval: str | None = None,
@@ -37,6 +36,7 @@ def compare(
 ) -> Report:
     """Compare two runs, or describe one, and gate them if there is a policy.
 
+    A list of inputs is one side: they are tries of one version.
     Given several policies, each decides under its own settings and the worst outcome stands.
     `by` names tags to group each criterion by. `attempt` sets the order of a policy's stages.
     Nothing is written unless a store is given, and then only once there is a report.
@@ -47,7 +47,7 @@ def compare(
         )
     policies = [] if policy is None else load_policies(policy)
     run_store = None if store is None else RunStore.of(store)
-    runs = read_runs(
+    inputs = read_inputs(
         baseline,
         candidate,
         names=names,
@@ -56,6 +56,7 @@ def compare(
         options=options,
         select=select,
     )
+    runs = inputs.runs
     check_stages(policies, runs, attempt)
     histories = Histories.read(judges)
     unruled = Policy.model_construct(interval=interval or DEFAULT_METHOD)
@@ -63,5 +64,5 @@ def compare(
     verdicts = [verdict for context in contexts if policies for verdict in decide(context)]
     report = build_report(contexts, verdicts, [by] if isinstance(by, str) else by)
     if run_store:
-        run_store.save(*runs)
+        inputs.save(run_store)
     return report

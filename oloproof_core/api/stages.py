@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oloproof_core.api.inputs import read_runs
+from oloproof_core.api.inputs import Side, read_runs
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.decide import decide, is_settled
@@ -14,23 +14,27 @@ from oloproof_core.judges.history import Histories
 from oloproof_core.pairing.align import Pairing
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policies
 from oloproof_core.scores.hashes import is_hashed_id
-from oloproof_core.scores.reading import Scores
+from oloproof_core.scores.imported import ImportOptions
 from oloproof_core.scores.run import Run
 
 
 def next_cases(
-    baseline: Scores,
-    candidate: Scores | None = None,
+    baseline: Side,
+    candidate: Side | None = None,
     *,
     policy: PolicyLike | Sequence[PolicyLike],
     attempt: str,
     judges: JudgesFile | None = DEFAULT_JUDGES,
+    importer: str | None = None,
+    options: ImportOptions | None = None,
+    select: Sequence[str] = (),
 ) -> list[str]:
     """The ids to run next. There are none once the gate is settled or the suite is spent.
 
     `candidate` holds the cases run so far, and is left out at the start.
     """
-    policies, runs = load_policies(policy), read_runs(baseline, candidate)
+    policies = load_policies(policy)
+    runs = read_runs(baseline, candidate, importer=importer, options=options, select=select)
     for settings in policies:
         if not settings.stages:
             raise settings.error((), "it has no stages. Add such as `stages: [60, 125, 250]`.")

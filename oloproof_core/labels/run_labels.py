@@ -26,7 +26,10 @@ class Said(NamedTuple):
 
 
 class RunLabels:
-    """One run's labels, and those of its twins: runs with the same rows for the criterion."""
+    """One run's labels, and those of its twins: runs with the same rows for the criterion.
+
+    A run that was pooled into this one is a twin too: its labels count against, and never for.
+    """
 
     def __init__(
         self, subject: Subject, history: History, case_ids: pl.Series, beside: Sequence[Run]
@@ -52,6 +55,8 @@ class RunLabels:
 
     def _has_same_rows(self, run_id: str) -> bool:
         subject, votes = self.subject, self.history.votes
+        if run_id in subject.parts or votes.rows.get(run_id) in subject.parts.values():
+            return True
         if at_hand := [run for run in self._beside if run.id == run_id]:
             return Subject(at_hand[0], subject.name).rows_hash == subject.rows_hash
         if run_id in votes.rows:

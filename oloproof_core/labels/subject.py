@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from oloproof_core._util.arrays import Mask
 from oloproof_core.errors import OloproofError, printable, quote, suggest
 from oloproof_core.judges.evaluator import Evaluator
+from oloproof_core.pairing.pooling import parts_of
 from oloproof_core.scores.run import Criterion, Run
 
 
@@ -54,9 +56,18 @@ class Subject:
     @cached_property
     def rows_hash(self) -> str:
         """The same for any run with these cases and values, whatever its other criteria."""
+        return self._hash(slice(None))
+
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """The `rows_hash` of each run that was pooled into this one, by its id."""
+        return {run_id: self._hash(rows) for run_id, rows in parts_of(self.run, self.name)}
+
+    def _hash(self, which: Mask | slice) -> str:
         rows = self.run.rows_of(self.name)
-        digest = hashlib.sha256(self.run.case_ids.gather(rows.case).str.join("\0").item().encode())
-        digest.update(np.nan_to_num(rows.value, nan=np.inf).astype("<f8").tobytes())
+        cases = self.run.case_ids.gather(rows.case[which])
+        digest = hashlib.sha256(cases.str.join("\0").item().encode())
+        digest.update(np.nan_to_num(rows.value[which], nan=np.inf).astype("<f8").tobytes())
         return digest.hexdigest()[:16]
 
     def tries(self, case_ids: Sequence[str]) -> dict[str, Try]:

@@ -57,6 +57,7 @@ class Pairing:
                 if name in runs[0].criteria or name in ruled or criterion.kind == "preference"
             },
             policy,
+            runs,
         )
         shared = {n: c for n, c in self.criteria.items() if len(self.runs_with(n)) == len(runs)}
         self.not_compared = sorted({*runs[0].criteria, *runs[-1].criteria} - shared.keys())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import combinations, islice
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from oloproof_core._util.arrays import Indices
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, quote_name, refusal
 from oloproof_core.interface import option
 from oloproof_core.policy.direction import direction
+from oloproof_core.policy.metrics import shows_a_model
 from oloproof_core.scores.run import Criterion, Judge, Run
 
 _NAME_ALIKE = "Name them alike in both."
@@ -71,22 +72,30 @@ def _how_to_pair(first: Run, last: Run) -> str:
 
 
 def merged(runs: Sequence[Run], name: str) -> Criterion:
-    """The criterion as both runs have it."""
-    first, last = runs[0].criteria[name], runs[-1].criteria[name]
+    """The criterion as all the runs have it."""
+    found = [run.criteria[name] for run in runs]
     # A run with nothing scored cannot show what kind of value it would have had.
-    if first.judges and last.judges and (difference := _difference(first, last)):
-        raise mismatch(runs, f"{quote_name(name)} {difference}. Score both runs the same way.")
-    shown, other = (last, first) if last.judges else (first, last)
-    judges = tuple(sorted({*first.judges, *last.judges}))
-    both = replace(shown, better=shown.better or other.better, judges=judges)
-    by_code = (first.deterministic or last.deterministic) and not both.names_a_judge
-    by_code = by_code and not any(_has_rubric(run, name) for run in runs)
-    return replace(both, deterministic=by_code or both.kind == "amount")
+    scored = [run for run in runs if run.criteria[name].judges]
+    for pair in combinations(scored, 2):
+        if difference := _difference(*(run.criteria[name] for run in pair)):
+            raise mismatch(pair, f"{quote_name(name)} {difference}. Score both runs the same way.")
+    shown = (scored[-1] if scored else runs[0]).criteria[name]
+    return replace(
+        shown,
+        better=next((each.better for each in (shown, *found) if each.better), None),
+        judges=tuple(sorted({judge for each in found for judge in each.judges})),
+        deterministic=shown.kind == "amount" or _scored_by_code(runs, name),
+    )
 
 
-def _has_rubric(run: Run, name: str) -> bool:
-    span = run.spans[name]
-    return run.rubrics is not None and bool((run.rubrics[span.start : span.stop] != "").any())
+def _scored_by_code(runs: Sequence[Run], name: str) -> bool:
+    """One run must say so, and so must every export. A plain scores file cannot say."""
+    said = [(run.criteria[name].deterministic, run.is_export) for run in runs]
+    return (
+        any(by_code for by_code, _ in said)
+        and all(by_code for by_code, is_export in said if is_export)
+        and not any(shows_a_model(run, name) for run in runs)
+    )
 
 
 def _difference(first: Criterion, last: Criterion) -> str | None:
@@ -134,7 +143,9 @@ def check_same_judges(
     raise mismatch(
         runs,
         "the judge or its version changed, and two judges are two instruments. Score both runs "
-        f"with the same one.\n{refusal(faults, changed.height)}",
+        "with the same one: grade the baseline's saved answers again with the candidate's judge, "
+        "or run the baseline's version again under it, and compare that file."
+        f"\n{refusal(faults, changed.height)}",
     )
 
 

@@ -35,7 +35,18 @@ def _absent(name: str, runs: Sequence[Run]) -> str:
     return f"the files have no {shown}. {suggest(name, runs[-1].criteria)}"
 
 
-def under_policy(criteria: Mapping[str, Criterion], policy: Policy) -> dict[str, Criterion]:
+def shows_a_model(run: Run, name: str) -> bool:
+    """Whether the run has a judge's name or a rubric for this criterion."""
+    if name not in run.criteria:
+        return False
+    span = run.spans[name]
+    graded = run.rubrics is not None and (run.rubrics[span.start : span.stop] != "").any()
+    return run.criteria[name].names_a_judge or bool(graded)
+
+
+def under_policy(
+    criteria: Mapping[str, Criterion], policy: Policy, runs: Sequence[Run] = ()
+) -> dict[str, Criterion]:
     """The criteria with the policy's `better`, `direction` and `deterministic` applied."""
     settled = dict(criteria)
     stated: list[tuple[KeyPath, str, Better | None]] = [
@@ -55,11 +66,12 @@ def under_policy(criteria: Mapping[str, Criterion], policy: Policy) -> dict[str,
             settled[name] = replace(settled[name], better=better)
     for name, metric in policy.metrics.items():
         if metric.deterministic is not None and name in settled:
-            if metric.deterministic and settled[name].names_a_judge:
+            by_model = settled[name].names_a_judge or any(shows_a_model(run, name) for run in runs)
+            if metric.deterministic and by_model:
                 raise policy.error(
                     ("metrics", name, "deterministic"),
-                    "a file names a judge for this metric, so code alone did not score it. "
-                    "Remove this setting and validate the judge.",
+                    "a file names a judge or has a rubric for this metric, so code alone did not "
+                    "score it. Remove this setting and validate the judge.",
                 )
             settled[name] = replace(settled[name], deterministic=metric.deterministic)
     return settled

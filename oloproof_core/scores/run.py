@@ -80,6 +80,8 @@ class Run:
     selected: str | None = None
     """Which of its file's runs it is, where the file names them."""
     notes: tuple[str, ...] = ()
+    is_export: bool = False
+    """Whether its file could say which criteria code scored. A plain scores file cannot."""
     rubrics: pl.Series | None = field(default=None, repr=False)
     """A hash of each row's rubric, empty where it has none. It is no part of the id."""
     tags: Mapping[str, pl.Series] = field(default_factory=dict, repr=False)

@@ -8,11 +8,13 @@ bytes under an id of its own, so that listing the runs never reads it.
 import hashlib
 import json
 import math
+import os
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import (
     BeforeValidator,
     ConfigDict,
@@ -29,7 +31,7 @@ from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.store.backend import Backend, Entry, damaged
 
 _ANNEX = "annex_"
-_UNLISTED = ("notes", "left_out", "annex")
+_UNLISTED = ("notes", "left_out", "annex", "is_export", "named_after_path", "position")
 """Stored with an import, but no part of a listing's JSON."""
 
 
@@ -61,16 +63,51 @@ class RunInfo(Model):
     imported_at: datetime
     cases: int
     criteria: list[_StoredCriterion]
+    means: dict[str, float | None] | None = None
+    """Each criterion's mean over its scored cases. None in an entry from before they were kept."""
     notes: list[str] | None = Field(None, exclude=True)
     """None in an entry from before notes were kept."""
     left_out: dict[str, str] = Field(default_factory=dict, exclude=True)
     annex: str | None = Field(None, exclude=True)
+    is_export: bool | None = Field(None, exclude=True)
+    named_after_path: bool = Field(False, exclude=True)
+    """Its name is the very path that it was read from, as a folder's is."""
+    position: datetime | None = Field(default=None, exclude=True)
+    """Its place in its name's history, if it has one: its date, unless a clock was behind."""
+
+    @property
+    def from_export(self) -> bool:
+        """An older entry shows this only by naming a tool."""
+        return self.tool is not None if self.is_export is None else self.is_export
+
+    @property
+    def in_history(self) -> bool:
+        """The first release did not record why it stored a run, so all its imports count."""
+        return self.position is not None or self.notes is None
+
+    @property
+    def order(self) -> datetime:
+        """What imports are sorted by."""
+        return self.position or self.imported_at
 
     @property
     def reference(self) -> str:
         """Names this import of the run, whatever else the store comes to hold."""
         by_code = [criterion.name for criterion in self.criteria if criterion.deterministic]
-        return f"{self.id}@{_digest(json.dumps([by_code, self.notes or [], self.annex]))[:10]}"
+        known = [by_code, self.notes or [], self.annex, self.from_export, self.left_out]
+        return f"{self.id}@{_digest(json.dumps(known))[:10]}"
+
+
+def means_of(run: Run) -> dict[str, float | None]:
+    """Each criterion's mean, in which every scored case counts once."""
+    means: dict[str, float | None] = {}
+    for name in run.criteria:
+        rows = run.rows_of(name)
+        scored = ~np.isnan(rows.value)
+        tries = np.bincount(rows.case[scored])
+        totals = np.bincount(rows.case[scored], rows.value[scored])
+        means[name] = float(np.mean(totals[tries > 0] / tries[tries > 0])) if tries.size else None
+    return means
 
 
 def describe(run: Run, now: datetime) -> tuple[RunInfo, bytes | None]:
@@ -83,6 +120,9 @@ def describe(run: Run, now: datetime) -> tuple[RunInfo, bytes | None]:
         imported_at=now,
         cases=len(run.case_ids),
         criteria=list(run.criteria.values()),
+        means=means_of(run),
+        is_export=run.is_export,
+        named_after_path=run.origin == run.name and os.path.lexists(run.origin),
         notes=list(run.notes),
         left_out=dict(run.left_out),
         annex=_ANNEX + annex.digest if annex else None,
@@ -90,12 +130,16 @@ def describe(run: Run, now: datetime) -> tuple[RunInfo, bytes | None]:
     return info, annex.data if annex else None
 
 
-def records_of(run: Run, now: datetime) -> list[tuple[Entry, bytes]]:
-    """What a store keeps for one import. Saving the same import again adds nothing."""
+def records_of(
+    run: Run, now: datetime, position: datetime | None = None
+) -> list[tuple[Entry, bytes]]:
+    """What a store keeps for one import. Only with a position does the same one add an entry."""
     info, annex = describe(run, now)
+    info = info.model_copy(update={"position": position})
     details = info.model_dump(mode="json") | {key: getattr(info, key) for key in _UNLISTED}
-    key = _digest(json.dumps([info.reference, info.name, info.tool]))[:16]
-    records = [(Entry(run.id, key, json.dumps(details)), encode(run))]
+    alike = _digest(json.dumps([info.reference, info.name, info.tool]))[:16]
+    key = os.urandom(8).hex() if position else alike
+    records = [(Entry(run.id, key, json.dumps(details, default=datetime.isoformat)), encode(run))]
     if info.annex and annex:
         records.append((Entry(info.annex, run.id, "{}"), annex))
     return records
@@ -109,7 +153,7 @@ def run_of(entry: Entry) -> str:
 def imports_in(entries: list[Entry]) -> list[RunInfo]:
     """The imports among these entries, oldest first."""
     found = (_described(entry) for entry in entries if run_of(entry) == entry.run_id)
-    return sorted(found, key=lambda info: (info.imported_at, info.id, info.name))
+    return sorted(found, key=lambda info: (info.order, info.id, info.name))
 
 
 def restore(info: RunInfo, backend: Backend) -> Run:
@@ -125,6 +169,7 @@ def restore(info: RunInfo, backend: Backend) -> Run:
         name=info.name,
         origin=printable(info.name),
         tool=info.tool,
+        is_export=info.from_export,
         criteria={n: replace(c, deterministic=n in by_code) for n, c in run.criteria.items()},
         notes=tuple(info.notes or ()),
         left_out=info.left_out,

@@ -4,15 +4,25 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
 from oloproof_core.errors import OloproofError, quote, suggest
-from oloproof_core.interface import command
+from oloproof_core.interface import command, option
 from oloproof_core.scores.run import Run
 from oloproof_core.store.backend import Backend, Entry
 from oloproof_core.store.configuration import store_url
-from oloproof_core.store.imports import RunInfo, describe, imports_in, records_of, restore, run_of
+from oloproof_core.store.imports import (
+    RunInfo,
+    describe,
+    imports_in,
+    means_of,
+    records_of,
+    restore,
+    run_of,
+)
+
+_LATEST = "@latest"
 
 
 class RunStore:
@@ -36,6 +46,17 @@ class RunStore:
         now = datetime.now(UTC)
         self._backend.save([record for run in runs for record in records_of(run, now)])
 
+    def record(self, run: Run) -> None:
+        """Keep the run as the latest in its name's history, even if the store has its scores."""
+        now = datetime.now(UTC)
+        # It follows all that are there, even if this machine's clock is behind another's.
+        after = [info.order + timedelta(microseconds=1) for info in self.history(run.name)]
+        self._backend.save(records_of(run, now, max([now, *after])))
+
+    def history(self, name: str) -> Sequence[RunInfo]:
+        """The imports recorded under a name, oldest first. `load` gives each one's run."""
+        return _history(self.imports(), name)
+
     def imports(self) -> Sequence[RunInfo]:
         """Every import of every run, oldest first."""
         return imports_in(self._backend.entries())
@@ -48,10 +69,13 @@ class RunStore:
         """The import that an id, a name, the start of an id or an import's reference picks.
 
         A name picks the latest import under that name. An id picks the run's first import, so
-        that no later one changes what the id stands for.
+        that no later one changes what the id stands for. `NAME@latest` picks the last in a history.
         """
         everything = self.imports()
         runs = _by_run(everything)
+        name = reference.removesuffix(_LATEST)
+        if name != reference and (history := _history(everything, name)):
+            return _among(history[-1], runs[history[-1].id])
         if pinned := [i for i in runs.get(reference.split("@")[0], ()) if i.reference == reference]:
             return _among(pinned[-1], runs[pinned[-1].id])
         prefixes = (reference, f"run_{reference}") if reference else ()
@@ -64,10 +88,18 @@ class RunStore:
         )
         if len(found) > 1:
             ids = ", ".join(f"{run.id} ({run.imported_at:%Y-%m-%d %H:%M})" for run in found[-10:])
-            raise OloproofError(f"{quote(reference)} is ambiguous. Give one of these ids: {ids}.")
+            last = f"{quote(name + _LATEST)}, or " if _history(everything, name) else ""
+            raise OloproofError(
+                f"{quote(reference)} is ambiguous. Give {last}one of these ids: {ids}."
+            )
         if not found:
             names = {info.name for info in everything}
-            hint = suggest(reference, names) if names else "The store is empty."
+            if name in names:
+                raise OloproofError(
+                    f"the name {quote(name)} has no history. Only an import of one file with "
+                    f"{option('names')} adds to it."
+                )
+            hint = suggest(name, names) if names else "The store is empty."
             raise OloproofError(
                 f"the store has no run {quote(reference)}. {hint} "
                 f"{command('scores import')} adds one."
@@ -81,6 +113,12 @@ class RunStore:
     def load(self, info: RunInfo) -> Run:
         """The run that `find`, `list` or `imports` described."""
         return restore(info, self._backend)
+
+    def with_means(self, info: RunInfo) -> RunInfo:
+        """The same with its `means`. Only a run stored without them is loaded."""
+        if info.means is not None:
+            return info
+        return info.model_copy(update={"means": means_of(self.load(info))})
 
     def delete(self, reference: str) -> RunInfo:
         """Remove a run with all its imports. Its labels stay in the judges file."""
@@ -115,6 +153,10 @@ def _by_run(imports: Sequence[RunInfo]) -> dict[str, list[RunInfo]]:
     for info in imports:
         runs.setdefault(info.id, []).append(info)
     return runs
+
+
+def _history(imports: Sequence[RunInfo], name: str) -> list[RunInfo]:
+    return [info for info in imports if info.name == name and info.in_history]
 
 
 def _first(imports: Sequence[RunInfo]) -> RunInfo:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 import click
 
 import oloproof_core as core
 from oloproof_core import kit
 from oloproof_core.kit import json_option, say, show_json, store_option, table
+
+_HEADLINES = 3
 
 
 @click.group()
@@ -17,17 +20,34 @@ def runs() -> None:
 
 
 @runs.command("list")
+@click.option("--name", metavar="NAME", help="Only runs with this name. * stands for any text.")
 @store_option
 @json_option
-def list_(store: str | None, as_json: bool) -> None:
-    """List the runs, oldest first."""
-    found = core.RunStore(store).list()
+def list_(name: str | None, store: str | None, as_json: bool) -> None:
+    """List the runs with their means, oldest first."""
+    stored = core.RunStore(store)
+    everything = stored.list()
+    found = [_with_means(stored, run) for run in everything if name is None or _has(run, name)]
     if as_json:
         show_json(found)
     elif found:
         say(*_listing(found))
+    elif name is not None and everything:
+        say(f"No run has that name. {kit.suggest(name, {run.name for run in everything})}")
     else:
         say("No runs yet. `oloproof scores import FILE` adds one.")
+
+
+def _has(run: kit.RunInfo, name: str) -> bool:
+    return any(own == name or fnmatchcase(own, name) for own in (run.name, *run.other_names))
+
+
+def _with_means(stored: core.RunStore, run: kit.RunInfo) -> kit.RunInfo:
+    """A damaged run is still listed, so that it can be found and deleted."""
+    try:
+        return stored.with_means(run)
+    except core.OloproofError:
+        return run
 
 
 @runs.command()
@@ -37,7 +57,7 @@ def list_(store: str | None, as_json: bool) -> None:
 def show(run: str, store: str | None, as_json: bool) -> None:
     """Show a run's criteria, scales and judges, and its imports where they differ."""
     stored = core.RunStore(store)
-    info = stored.find(run)
+    info = _with_means(stored, stored.find(run))
     if as_json:
         show_json(info)
         return
@@ -47,10 +67,11 @@ def show(run: str, store: str | None, as_json: bool) -> None:
             f"{c.low:g} to {c.high:g}" if c.kind == "score" else c.kind.replace("_", "/"),
             c.better or ("lower" if c.kind == "amount" else "higher"),
             "code" if c.deterministic else ", ".join(map(str, c.judges)),
+            _mean(info, c),
         )
         for c in info.criteria
     ]
-    say(*_listing([info]), "", *table(rows, ["CRITERION", "SCALE", "BETTER", "JUDGE"]))
+    say(*_listing([info]), "", *table(rows, ["CRITERION", "SCALE", "BETTER", "JUDGE", "MEAN"]))
     say(*(f"Note: {note}" for note in info.notes or ()))
     imports = [each for each in stored.imports() if each.id == info.id]
     if len({each.reference for each in imports}) > 1:
@@ -96,10 +117,25 @@ def _listing(found: Sequence[kit.RunInfo]) -> list[str]:
             run.cases,
             len(run.criteria),
             f"{run.imported_at:%Y-%m-%d %H:%M}",
+            _headline(run),
         )
         for run in found
     ]
-    return table(rows, ["ID", "NAME", "TOOL", "CASES", "CRITERIA", "IMPORTED (UTC)"])
+    return table(rows, ["ID", "NAME", "TOOL", "CASES", "CRITERIA", "IMPORTED (UTC)", "MEANS"])
+
+
+def _headline(run: kit.RunInfo) -> str:
+    if run.means is None:
+        return "cannot be read"
+    shown = [f"{c.name} {_mean(run, c)}" for c in run.criteria[:_HEADLINES]]
+    more = len(run.criteria) - len(shown)
+    return ", ".join(shown) + (f" and {more} more" if more else "")
+
+
+def _mean(run: kit.RunInfo, criterion: kit.Criterion) -> str:
+    if (mean := (run.means or {}).get(criterion.name)) is None:
+        return "-"
+    return f"{mean:.1%}" if criterion.kind == "pass_fail" else f"{mean:.4g}"
 
 
 @core.hookimpl

@@ -1,11 +1,13 @@
-"""`oloproof scores`: import, compare, convert and locate."""
+"""`oloproof scores`: import, compare, next, convert and locate."""
 
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,9 @@ _gate_options = kit.options(
         metavar="FILE",
         help="Also write a .md, .json, .xml or .html file.",
     ),
+    click.option("--by", multiple=True, metavar="TAG", help="Also give each group's figures."),
+    click.option("--changes", metavar="FILE", help="Write every case's two values as a table."),
+    click.option("--attempt", metavar="ID", help="With stages: what set their order."),
     kit.store_option,
     kit.judges_option,
 )
@@ -44,8 +49,13 @@ def scores() -> None:
 
 @scores.command("import")
 @click.argument("paths", nargs=-1, metavar="BASELINE [CANDIDATE]")
-@click.option("--baseline", metavar="FILE", help="For CI: with --candidate, both are required.")
-@click.option("--candidate", metavar="FILE", help="The version to gate.")
+@click.option(
+    "--baseline",
+    multiple=True,
+    metavar="FILE|RUN",
+    help="For CI: with --candidate, both are required. Repeat either for more tries.",
+)
+@click.option("--candidate", multiple=True, metavar="FILE|RUN", help="The version to gate.")
 @click.option(
     "--name", "names", multiple=True, metavar="NAME", help="Name each run, baseline first."
 )
@@ -54,23 +64,27 @@ def scores() -> None:
 @_gate_options
 def import_(
     paths: tuple[str, ...],
-    baseline: str | None,
-    candidate: str | None,
+    baseline: tuple[str, ...],
+    candidate: tuple[str, ...],
     names: Sequence[str],
     tool: str | None,
     **given: Any,
 ) -> None:
-    """Read one file or two, store them as runs, and report."""
-    if baseline is not None or candidate is not None:
-        if paths or not baseline or not candidate:
+    """Read a version's scores or two versions', store them as runs, and report.
+
+    An input is a file or a stored run. One file with --name joins that name's history.
+    """
+    sides: list[tuple[str, ...]] = [(path,) for path in paths]
+    if baseline or candidate:
+        if paths or not (baseline and candidate and all(baseline + candidate)):
             raise click.UsageError(
                 "give both --baseline and --candidate, neither empty, and no other file."
             )
-        paths = (baseline, candidate)
-    if not 1 <= len(paths) <= 2:
+        sides = [baseline, candidate]
+    if not 1 <= len(sides) <= 2:
         raise click.UsageError("give one file, or a baseline and a candidate.")
-    reading = kit.import_arguments(given)
-    _gate(lambda _: kit.read_runs(*paths, names=names, tool=tool, **reading), paths, **given)
+    reading = kit.import_arguments(given) | {"names": names, "tool": tool}
+    _gate(sides, kit.file_or_run, reading, **given)
 
 
 @scores.command()
@@ -78,50 +92,56 @@ def import_(
 @click.argument("second", metavar="[RUN]", required=False)
 @_gate_options
 def compare(first: str, second: str | None, **given: Any) -> None:
-    """Report on stored runs, by id, start of an id or name."""
-
-    def stored(store: core.RunStore) -> list[core.Run]:
-        runs = [store.get(reference) for reference in (first, second) if reference is not None]
-        if len(runs) == 2 and (runs[0].id, runs[0].name) == (runs[1].id, runs[1].name):
-            raise core.OloproofError(
-                "the same run is given twice. Give a baseline and a candidate."
-            )
-        return runs
-
-    _gate(stored, (), **given)
+    """Report on stored runs, by id, start of an id, name or NAME@latest."""
+    sides = [[reference] for reference in (first, second) if reference is not None]
+    _gate(sides, lambda reference, store: store.get(reference), {}, **given)
 
 
 def _gate(
-    read: Callable[[core.RunStore], Sequence[core.Run]],
-    inputs: Sequence[str],
+    sides: Sequence[Sequence[str]],
+    resolve: Callable[[str, core.RunStore], Any],
+    reading: dict[str, Any],
     *,
     policies: Sequence[str],
     interval: str | None,
     summary: str | None,
     as_json: bool,
     files: Sequence[str],
+    by: Sequence[str],
+    changes: str | None,
+    attempt: str | None,
     store: str | None,
     judges: str,
 ) -> None:
     if summary is not None and as_json:
         raise click.UsageError("give --summary or --json, not both.")
-    for file in files:
-        kit.check_output(file, [*inputs, *policies, judges])
+    for file in [*files, *([] if changes is None else [changes])]:
+        kit.check_output(file, [*chain(*sides), *policies, judges])
+    if changes and any(Path(changes).resolve() == Path(file).resolve() for file in files):
+        raise click.UsageError("--changes and --report name the same file. Give each its own.")
     reporters = {file: kit.reporter_for(Path(file).suffix) for file in files}
     rules = list(map(kit.load_policy, policies)) or None
     run_store = core.RunStore(store)
-    runs = read(run_store)
-    report = core.compare(*runs, policy=rules, interval=interval, judges=judges)
+    found = [[resolve(given, run_store) for given in side] for side in sides]
+    held = [run for run in chain(*found) if isinstance(run, core.Run)]
+    if len({(run.id, run.name) for run in held}) < len(held):
+        raise core.OloproofError("the same run is given twice. Give each run once.")
+    inputs = kit.read_inputs(*(side if len(side) > 1 else side[0] for side in found), **reading)
+    report = core.compare(
+        *inputs.runs, policy=rules, interval=interval, judges=judges, by=by, attempt=attempt
+    )
     printed = "json" if as_json else "text" if summary is None else summary
     output = report.render(printed, colour=_wants_colour(sys.stdout))
-    written = {file: report.render(reporter) for file, reporter in reporters.items()}
-    for file, text in written.items():
-        kit.check_report_replaces(file, reporters[file], text)
+    written = {}
+    for file, reporter in reporters.items():
+        kit.check_report_replaces(file, reporter, text := report.render(reporter))
+        written[file] = text.encode()
+    if changes:
+        written[changes] = kit.changes_file(report, changes)
     # Only now is it certain that the command is not refused.
-    if inputs:
-        run_store.save(*runs)
-    for file, text in written.items():
-        kit.write_whole(file, text.encode())
+    inputs.save(run_store, held=held)
+    for file, data in written.items():
+        kit.write_whole(file, data)
     if printed not in ("text", "json"):
         kit.show(report.render(colour=_wants_colour(sys.stderr)), err=True)
     kit.show(output)
@@ -130,6 +150,38 @@ def _gate(
 
 def _wants_colour(stream: Any) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+@scores.command("next")
+@click.argument("baseline")
+@click.argument("candidate", required=False)
+@click.option(
+    "--policy", "policies", multiple=True, required=True, metavar="FILE", help="One with stages."
+)
+@click.option("--attempt", required=True, metavar="ID", help="Sets the order, such as a commit.")
+@kit.import_options
+@kit.store_option
+@kit.judges_option
+def next_(
+    baseline: str,
+    candidate: str | None,
+    policies: Sequence[str],
+    attempt: str,
+    store: str | None,
+    judges: str,
+    **given: Any,
+) -> None:
+    """Print the ids to run next, one a line, and nothing once the gate is settled.
+
+    CANDIDATE holds the cases run so far. Leave it out at the start.
+    """
+    inputs = [kit.file_or_run(name, store) for name in (baseline, candidate) if name is not None]
+    reading = kit.import_arguments(given)
+    ids = core.next_cases(*inputs, policy=policies, attempt=attempt, judges=judges, **reading)
+    # A harness needs each id exactly as it is, so none can be spelt out for the terminal.
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]", "".join(ids)):
+        raise core.OloproofError("an id has a line break or a control character. Rename it.")
+    kit.show("".join(f"{case}\n" for case in ids))
 
 
 @scores.command()

@@ -1,0 +1,60 @@
+"""The tables that Oloproof writes: as CSV, or by suffix as JSON Lines, JSON or Parquet."""
+
+import io
+import json
+import os
+from pathlib import Path
+
+import polars as pl
+
+from oloproof_core.api.outputs import existing
+from oloproof_core.errors import OloproofError
+from oloproof_core.importing.delimited import WORKBOOK_SUFFIXES, shown_as_text
+from oloproof_core.report.results import Report
+from oloproof_core.scores.source import Source
+
+
+def table_bytes(frame: pl.DataFrame, path: str | os.PathLike[str]) -> bytes:
+    """The frame in the format that the path's suffix asks for. No cell of a CSV is a formula."""
+    data = io.BytesIO()
+    match suffix := Path(path).suffix.lower():
+        case ".jsonl" | ".ndjson":
+            frame.write_ndjson(data)
+        case ".json":
+            frame.write_json(data)
+        case ".parquet":
+            frame.write_parquet(data)
+        case _ if suffix in WORKBOOK_SUFFIXES:
+            raise OloproofError(f"{path}: Oloproof writes no workbooks. Name a .csv file.")
+        case _:
+            frame.with_columns(shown_as_text(pl.col(pl.String))).write_csv(data)
+    return data.getvalue()
+
+
+def own_columns(old: Source) -> list[str]:
+    """A file's columns besides its tags, if it is in the format that `table_bytes` gives it."""
+    suffix = old.path.suffix.lower()
+    try:
+        if suffix == ".parquet":
+            columns = pl.scan_parquet(old.path, glob=False).collect_schema().names()
+        elif suffix in (".json", ".jsonl", ".ndjson"):
+            first_row = old.opening.removeprefix("[").lstrip()
+            columns = list(json.JSONDecoder().raw_decode(first_row)[0])
+        else:
+            columns = pl.read_csv(old.opening.partition("\n")[0].strip().encode()).columns
+    except (ValueError, TypeError, RecursionError, pl.exceptions.PolarsError):
+        return []
+    return [name for name in map(str, columns) if not name.startswith("tag_")]
+
+
+def changes_file(report: Report, path: str) -> bytes:
+    """Every case's change, to write at a path that holds nothing but an earlier such table."""
+    frame = report.changes()
+    data = table_bytes(frame, path)
+    expected = [name for name in frame.columns if not name.startswith("tag_")]
+    if (old := existing(path)) and own_columns(old) != expected:
+        raise OloproofError(
+            f"{old.name} exists and is not a table of changes, so it was kept. "
+            "Name a new file to write, such as changes.csv."
+        )
+    return data
