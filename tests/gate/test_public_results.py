@@ -84,3 +84,39 @@ def test_requirements_clustered_by_task_are_fifty_five(files):
     plain, clustered = compare(*paths).metrics[0], compare(*paths, policy=settings).metrics[0]
     assert (clustered.paired, clustered.clusters) == (366, 55)
     assert clustered.upper - clustered.lower > plain.upper - plain.lower
+
+
+def test_a_pairwise_judges_preferences(files, metrics):
+    metric = metrics(files("pandalm", "pandalm-7b"))["better_answer"]
+    counts = metric.preferences
+    assert (counts.wins, counts.ties, counts.losses) == (459, 107, 433)
+    expected = pytest.approx((0.026026, -0.033554, 0.085458), abs=1e-6)
+    assert (metric.estimate, metric.lower, metric.upper) == expected
+
+
+def test_an_agents_reliability_over_four_trials(files):
+    trials = files("taubench", *(f"trial{number}" for number in range(4)))
+    written = ["pass^1", "pass^2", "pass^3", "pass^4", "pass@4"]
+    rules = [{"metric": "task_solved", "min": 0.5, "tries": tries} for tries in written]
+    estimates = [d.estimate for d in compare(trials, policy=policy(*rules)).decisions]
+    assert estimates == pytest.approx([0.42, 0.273333, 0.22, 0.2, 0.72], abs=1e-6)
+
+
+def test_two_models_costs(real_data):
+    table = pl.read_csv(real_data / "swebench/results.csv")
+    runs = [
+        table.filter(model=model).select(
+            case_id="instance_id",
+            criterion=pl.lit("cost"),
+            score="cost",
+            score_min=0,
+            score_max=float("inf"),
+        )
+        for model in ("claude-4.5-opus", "gemini-3-pro")
+    ]
+    metric = compare(*runs).metrics[0]
+    measures = {measure.name: measure for measure in metric.measures}
+    assert 1 + metric.estimate == pytest.approx(0.703, abs=5e-4)
+    assert [1 + end for end in metric.bounds] == pytest.approx([0.662553, 0.734253], abs=1e-6)
+    assert 1 + measures["total"].change.estimate == pytest.approx(0.637727, abs=1e-6)
+    assert measures["p95"].baseline.bounds == pytest.approx((1.665237, 2.417319), abs=1e-6)
