@@ -37,7 +37,7 @@ class Distribution:
         """Of the known tries. Where a whole stretch of values would do, it is the middle."""
         if not len(ordered := self._ordered):
             return None
-        if self._is_plain:
+        if self.clusters is None and np.ptp(self.tries.scored[self.tries.scored > 0]) == 0:
             reached = np.arange(1, len(ordered) + 1) / len(ordered)
         else:
             weights = self._weights[np.argsort(self.tries.values)[: len(ordered)]]
@@ -96,8 +96,11 @@ class Distribution:
         return np.repeat(weights, self.tries.counts)
 
     def _at_most(self, t: float) -> Observations:
-        ranges = self.tries.mean((self.tries.values <= t).astype(float), 0, 1)
-        return Observations(*ranges, 0, 1, self.clusters)
+        tries = self.tries
+        below = tries.fold(np.add, (tries.values <= t).astype(np.int32))
+        lows = below / tries.counts
+        highs = (below + tries.counts - tries.scored) / tries.counts
+        return Observations(lows, lows, highs, 0, 1, self.clusters)
 
 
 def _verdicts(ones: int, size: int) -> Tally:
