@@ -46,6 +46,7 @@ def compare(
             f"{option('interval')} is for a report without a policy. Set `interval` there."
         )
     policies = [] if policy is None else load_policies(policy)
+    by = [by] if isinstance(by, str) else by
     run_store = None if store is None else RunStore.of(store)
     inputs = read_inputs(
         baseline,
@@ -55,6 +56,8 @@ def compare(
         importer=importer,
         options=options,
         select=select,
+        policy=policies or None,
+        by=by,
     )
     runs = inputs.runs
     check_stages(policies, runs, attempt)
@@ -62,7 +65,7 @@ def compare(
     unruled = Policy.model_construct(interval=interval or DEFAULT_METHOD)
     contexts = [Context(runs, settings, histories, attempt) for settings in policies or [unruled]]
     verdicts = [verdict for context in contexts if policies for verdict in decide(context)]
-    report = build_report(contexts, verdicts, [by] if isinstance(by, str) else by)
+    report = build_report(contexts, verdicts, by)
     if run_store:
         inputs.save(run_store)
     return report

@@ -3,16 +3,19 @@
 import os
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations, zip_longest
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from oloproof_core.api.policy_reading import read_under
 from oloproof_core.errors import OloproofError, printable
 from oloproof_core.interface import option
 from oloproof_core.pairing.pooling import pooled
+from oloproof_core.policy.settings import PolicyLike, load_policies
 from oloproof_core.report.results import ROLES
 from oloproof_core.scores.imported import ImportOptions
-from oloproof_core.scores.reading import Scores, as_source, named, read
+from oloproof_core.scores.reading import Scores, as_source, named
 from oloproof_core.scores.run import Run
 from oloproof_core.scores.source import STANDARD_INPUT, Source
 from oloproof_core.scores.unused_options import Reading, check_options_apply
@@ -77,8 +80,13 @@ def read_inputs(
     importer: str | None = None,
     options: ImportOptions | None = None,
     select: Sequence[str] = (),
+    policy: PolicyLike | Sequence[PolicyLike] | None = None,
+    by: Sequence[str] = (),
 ) -> Inputs:
-    """One side or two. `select` picks a run from each side's files, or two runs from one file."""
+    """One side or two. `select` picks a run from each side's files, or two runs from one file.
+
+    Files are read as each policy's `read` says, with the tags that its rules and `by` use.
+    """
     if baseline is None:
         # Gating the candidate by itself would pass over every rule that compares.
         raise OloproofError("the baseline is None. To describe one run, give it first and alone.")
@@ -94,6 +102,7 @@ def read_inputs(
     if select and options.select is not None:
         raise OloproofError(f"give {option('select')} once: by itself or in the options.")
     shared = _check_given_once(sides, may_share_files=len(set(select)) == 2)
+    read = partial(read_under, [] if policy is None else load_policies(policy), by)
     readings: list[list[Reading]] = []
     for index, (side, role, name) in enumerate(zip_longest(sides, ROLES[len(sides)], names)):
         own = replace(options, select=select[index % len(select)]) if select else options

@@ -34,7 +34,9 @@ def next_cases(
     `candidate` holds the cases run so far, and is left out at the start.
     """
     policies = load_policies(policy)
-    runs = read_runs(baseline, candidate, importer=importer, options=options, select=select)
+    runs = read_runs(
+        baseline, candidate, importer=importer, options=options, select=select, policy=policies
+    )
     for settings in policies:
         if not settings.stages:
             raise settings.error((), "it has no stages. Add such as `stages: [60, 125, 250]`.")

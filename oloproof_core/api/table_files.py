@@ -1,8 +1,11 @@
 """The tables that Oloproof writes: as CSV, or by suffix as JSON Lines, JSON or Parquet."""
 
+import csv
 import io
 import json
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +14,7 @@ from oloproof_core.api.outputs import existing
 from oloproof_core.errors import OloproofError
 from oloproof_core.importing.delimited import WORKBOOK_SUFFIXES, shown_as_text
 from oloproof_core.report.results import Report
+from oloproof_core.scores.columns import TAG
 from oloproof_core.scores.source import Source
 
 
@@ -19,9 +23,9 @@ def table_bytes(frame: pl.DataFrame, path: str | os.PathLike[str]) -> bytes:
     data = io.BytesIO()
     match suffix := Path(path).suffix.lower():
         case ".jsonl" | ".ndjson":
-            frame.write_ndjson(data)
+            data.write(_as_json(frame, pl.DataFrame.write_ndjson))
         case ".json":
-            frame.write_json(data)
+            data.write(_as_json(frame, pl.DataFrame.write_json))
         case ".parquet":
             frame.write_parquet(data)
         case _ if suffix in WORKBOOK_SUFFIXES:
@@ -29,6 +33,14 @@ def table_bytes(frame: pl.DataFrame, path: str | os.PathLike[str]) -> bytes:
         case _:
             frame.with_columns(shown_as_text(pl.col(pl.String))).write_csv(data)
     return data.getvalue()
+
+
+def _as_json(frame: pl.DataFrame, write: Callable[[pl.DataFrame], str]) -> bytes:
+    """JSON has no number for infinity, so an amount's `score_max` is the text "inf"."""
+    if "score_max" not in frame or not frame["score_max"].is_infinite().any():
+        return write(frame).encode()
+    text = write(frame.cast({"score_max": pl.String}))
+    return re.sub(r'"score_max":"([-\d][^"]*)"', r'"score_max":\1', text).encode()
 
 
 def own_columns(old: Source) -> list[str]:
@@ -41,17 +53,17 @@ def own_columns(old: Source) -> list[str]:
             first_row = old.opening.removeprefix("[").lstrip()
             columns = list(json.JSONDecoder().raw_decode(first_row)[0])
         else:
-            columns = pl.read_csv(old.opening.partition("\n")[0].strip().encode()).columns
-    except (ValueError, TypeError, RecursionError, pl.exceptions.PolarsError):
+            columns = next(csv.reader([old.opening.partition("\n")[0].strip()]))
+    except (ValueError, TypeError, RecursionError, csv.Error, pl.exceptions.PolarsError):
         return []
-    return [name for name in map(str, columns) if not name.startswith("tag_")]
+    return [name for name in map(str, columns) if not name.startswith(TAG)]
 
 
 def changes_file(report: Report, path: str) -> bytes:
     """Every case's change, to write at a path that holds nothing but an earlier such table."""
     frame = report.changes()
     data = table_bytes(frame, path)
-    expected = [name for name in frame.columns if not name.startswith("tag_")]
+    expected = [name for name in frame.columns if not name.startswith(TAG)]
     if (old := existing(path)) and own_columns(old) != expected:
         raise OloproofError(
             f"{old.name} exists and is not a table of changes, so it was kept. "

@@ -17,6 +17,7 @@ from oloproof_core import registry
 from oloproof_core._util.model import Model
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, printable, quote, refusal, suggest
 from oloproof_core.policy.document import Document, KeyPath, read_document
+from oloproof_core.policy.reading import ReadSettings
 from oloproof_core.policy.requirements import unmet
 from oloproof_core.policy.rule import Fraction, Name, Rule
 from oloproof_core.scores.run import Better
@@ -59,6 +60,7 @@ class Policy(Model):
     tries_per_case: Literal["equal", "as_given"] = "equal"
     new_cases: Literal["missing", "leave_out"] = "missing"
     stages: tuple[PositiveInt, ...] = ()
+    read: ReadSettings = Field(default_factory=ReadSettings)
     required_plugins: tuple[Name, ...] = ()
     metrics: dict[Name, MetricSettings] = Field(default_factory=dict)
     rules: tuple[InstanceOf[Rule], ...] = ()
@@ -188,7 +190,8 @@ def _validated(model: type[M], data: Mapping[str, Any], document: Document, path
             where = fault["loc"]
             problem = printable(fault["msg"].removeprefix("Value error, ").rstrip(".")) + "."
             if fault["type"] == "extra_forbidden":
-                owner = MetricSettings if model is Policy and len(where) > 1 else model
+                inner = ReadSettings if where[0] == "read" else MetricSettings
+                owner = inner if model is Policy and len(where) > 1 else model
                 problem = f"unknown key. {suggest(str(where[-1]), owner.model_fields)}"
             elif fault["type"] == "missing":
                 problem = "this key is required."

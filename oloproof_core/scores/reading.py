@@ -78,7 +78,7 @@ def _read_file(source: Source, importer: str | None, title: str, options: Import
         checked_run(cells, imported.name or stem, imported.deterministic, options),
         tool=imported.tool,
         selected=imported.name,
-        is_export=bool(imported.tool or imported.deterministic),
+        is_export=bool(imported.tool or imported.deterministic or imported.layout),
         notes=tuple(f"{source.name}: {note}" for note in imported.notes),
         left_out={key: f"{source.name}: {note}" for key, note in imported.left_out.items()},
         totals=imported.totals,

@@ -126,7 +126,9 @@ def _gate(
     held = [run for run in chain(*found) if isinstance(run, core.Run)]
     if len({(run.id, run.name) for run in held}) < len(held):
         raise core.OloproofError("the same run is given twice. Give each run once.")
-    inputs = kit.read_inputs(*(side if len(side) > 1 else side[0] for side in found), **reading)
+    inputs = kit.read_inputs(
+        *(side if len(side) > 1 else side[0] for side in found), **reading, policy=rules, by=by
+    )
     report = core.compare(
         *inputs.runs, policy=rules, interval=interval, judges=judges, by=by, attempt=attempt
     )
