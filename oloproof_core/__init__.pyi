@@ -6,7 +6,9 @@ from .api.evaluators import validate_evaluator as validate_evaluator
 from .api.labels import LabelSample as LabelSample
 from .api.labels import import_labels as import_labels
 from .api.plan import plan as plan
+from .api.rank import rank as rank
 from .api.stages import next_cases as next_cases
+from .api.trend import trend as trend
 from .errors import OloproofError as OloproofError
 from .errors import printable as printable
 from .errors import quote as quote
@@ -24,8 +26,10 @@ from .report.judge_results import LabelsImported as LabelsImported
 from .report.judge_results import Validation as Validation
 from .report.plan import Plan as Plan
 from .report.plan import RulePlan as RulePlan
+from .report.ranking import Ranking as Ranking
 from .report.results import Report as Report
 from .report.results import report_schema as report_schema
+from .report.trend import Trend as Trend
 from .scores.hashes import hashed_id as hashed_id
 from .scores.imported import Imported as Imported
 from .scores.imported import ImportOptions as ImportOptions

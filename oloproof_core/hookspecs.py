@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     import click
 
     from oloproof_core.policy.rule import Rule
+    from oloproof_core.report.ranking import Ranking
     from oloproof_core.report.results import Report
+    from oloproof_core.report.trend import Trend
     from oloproof_core.scores.imported import Imported, ImportOptions
     from oloproof_core.scores.source import Source
     from oloproof_core.stats.intervals import Interval, Tally
@@ -64,6 +66,18 @@ def oloproof_rule() -> type[Rule]:
 @_hookspec
 def oloproof_report(report: Report, colour: bool) -> str:
     """Reporters: return the report as text. `colour` is true only on a terminal that wants it."""
+    raise NotImplementedError
+
+
+@_hookspec
+def oloproof_report_ranking(ranking: Ranking, colour: bool) -> str:
+    """Reporters, optional: return a ranking of several systems as text."""
+    raise NotImplementedError
+
+
+@_hookspec
+def oloproof_report_trend(trend: Trend, colour: bool) -> str:
+    """Reporters, optional: return a trend over several runs as text."""
     raise NotImplementedError
 
 

@@ -43,9 +43,12 @@ from .policy.direction import direction as direction
 from .policy.settings import Policy as Policy
 from .policy.settings import load_policy as load_policy
 from .report.judge_results import Measurement as Measurement
+from .report.ranking import RankedSystem as RankedSystem
 from .report.results import Decision as Decision
 from .report.results import Metric as Metric
 from .report.results import reporter_for as reporter_for
+from .report.trend import MetricTrend as MetricTrend
+from .report.trend import Point as Point
 from .scores.columns import column_fault as column_fault
 from .scores.hashes import is_hashed_id as is_hashed_id
 from .scores.imported import scales_from as scales_from

@@ -95,7 +95,7 @@ class Pairing:
             if len(own_cases) < len(cases):
                 given = np.zeros(len(cases), np.int32)
                 given[np.searchsorted(cases, own_cases)] = counts
-            tries.append(_number_of_tries(counts))
+            tries.append(number_of_tries(counts))
             owed = 1 if self._policy.tries_per_case == "as_given" else tries[-1]
             sides.append(Tries.of(own.value, given, owed))
         sample = Sample(
@@ -151,7 +151,7 @@ def _union(first: Indices, second: Indices) -> Indices:
     return both[run_starts(both)]
 
 
-def _number_of_tries(counts: Indices) -> int:
+def number_of_tries(counts: Indices) -> int:
     """The largest that a tenth of the cases reach. The commonest would hide omitted tries."""
     reaching = np.bincount(counts)[::-1].cumsum()[::-1]
     return int(np.flatnonzero(10 * reaching >= len(counts))[-1])

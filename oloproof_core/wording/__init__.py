@@ -3,6 +3,7 @@
 They return plain text that holds users' names, so each reporter must escape it.
 """
 
+from oloproof_core.wording import ranking, trend
 from oloproof_core.wording.answers import can_you_trust_the_judge, gate_line, is_it_real
 from oloproof_core.wording.figures import Units
 from oloproof_core.wording.reports import (
@@ -37,6 +38,8 @@ __all__ = [
     "missing_cases",
     "moves",
     "next_steps",
+    "ranking",
     "rule_title",
+    "trend",
     "why",
 ]

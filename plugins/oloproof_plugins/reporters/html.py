@@ -5,8 +5,10 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING
 
+import oloproof_core as core
 from oloproof_core import Report, Source, hookimpl, printable, wording
 from oloproof_core.kit import counted
+from oloproof_plugins.reporters import _many_plots as many_plots
 from oloproof_plugins.reporters import _plots as plots
 
 if TYPE_CHECKING:
@@ -42,6 +44,16 @@ def templates(*packages: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(wording=wording, plots=plots, counted=counted)
+    environment.globals.update(wording=wording, plots=plots, many_plots=many_plots, counted=counted)
     environment.filters["grouped"] = "{:,}".format
     return environment
+
+
+@hookimpl
+def oloproof_report_ranking(ranking: core.Ranking) -> str:
+    return templates(__package__).get_template("overview.html").render(result=ranking)
+
+
+@hookimpl
+def oloproof_report_trend(trend: core.Trend) -> str:
+    return templates(__package__).get_template("overview.html").render(result=trend)

@@ -3,6 +3,7 @@
 import json
 import re
 
+import oloproof_core as core
 from oloproof_core import Report, Source, hookimpl
 
 
@@ -18,4 +19,15 @@ def oloproof_report_suffix() -> str:
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
-    return bool(re.match(r'\{\s*"schema_version":', source.opening)) and '"runs":' in source.opening
+    keys = r'(?s)\{\s*"schema_version":.*"(runs":|result": "(ranking|trend)")'
+    return bool(re.match(keys, source.opening))
+
+
+@hookimpl
+def oloproof_report_ranking(ranking: "core.Ranking") -> str:
+    return ranking.model_dump_json(indent=2, ensure_ascii=True) + "\n"
+
+
+@hookimpl
+def oloproof_report_trend(trend: "core.Trend") -> str:
+    return trend.model_dump_json(indent=2, ensure_ascii=True) + "\n"

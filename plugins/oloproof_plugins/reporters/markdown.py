@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+import oloproof_core as core
 from oloproof_core import Report, Source, hookimpl, printable, wording
 
 # Markup, HTML, and what GitHub turns into links, mentions, emoji or maths.
@@ -28,7 +29,7 @@ def oloproof_report_suffix() -> str:
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
-    return source.opening.startswith("## Is it real?")
+    return source.opening.startswith(("## Is it real?", "## Which is best?", "## Is it drifting?"))
 
 
 def _blocks(report: Report) -> Iterator[str]:
@@ -77,3 +78,17 @@ def _table(report: Report) -> Iterator[str]:
             worst = ", ".join(drop.case_id for drop in metric.largest_drops[:3])
             cells += [wording.means(metric), wording.moves(metric), worst]
         yield f"| {' | '.join(map(_text, cells))} |"
+
+
+@hookimpl
+def oloproof_report_ranking(ranking: "core.Ranking") -> str:
+    from oloproof_plugins.reporters._many_markdown import ranking_markdown
+
+    return ranking_markdown(ranking)
+
+
+@hookimpl
+def oloproof_report_trend(trend: "core.Trend") -> str:
+    from oloproof_plugins.reporters._many_markdown import trend_markdown
+
+    return trend_markdown(trend)

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import click
 
+import oloproof_core as core
 from oloproof_core import Report, hookimpl, printable, wording
 from oloproof_core.kit import Metric, table
 
@@ -114,3 +115,17 @@ def _decisions(report: Report, paint: Paint) -> Iterator[str]:
         before, state, after = line.rpartition(row[3])
         yield f"  {before}{paint(state, state)}{after}"
     yield paint(wording.gate_line(report), report.gate.outcome)
+
+
+@hookimpl
+def oloproof_report_ranking(ranking: "core.Ranking", colour: bool) -> str:
+    from oloproof_plugins.reporters._many_text import ranking_text
+
+    return ranking_text(ranking, colour)
+
+
+@hookimpl
+def oloproof_report_trend(trend: "core.Trend", colour: bool) -> str:
+    from oloproof_plugins.reporters._many_text import trend_text
+
+    return trend_text(trend, colour)
