@@ -70,7 +70,7 @@ class Recorder:
                 subject.evaluator,
                 run=subject.run.id,
                 run_name=subject.run.name,
-                rows=subject.rows_hash,
+                rows=subject.labelled_rows,
                 case_id=case,
                 judge=tries[case].judge,
                 **label._asdict(),

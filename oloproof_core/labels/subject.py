@@ -63,6 +63,11 @@ class Subject:
         """The `rows_hash` of each run that was pooled into this one, by its id."""
         return {run_id: self._hash(rows) for run_id, rows in parts_of(self.run, self.name)}
 
+    @property
+    def labelled_rows(self) -> str:
+        """People label a pooled run's first part, so their labels follow it into other pools."""
+        return next(iter(self.parts.values()), self.rows_hash)
+
     def _hash(self, which: Mask | slice) -> str:
         rows = self.run.rows_of(self.name)
         cases = self.run.case_ids.gather(rows.case[which])

@@ -22,7 +22,7 @@ from oloproof_core.pairing.versions import versions_spelt_alike
 from oloproof_core.scores.encoding import identify, spans_of
 from oloproof_core.scores.run import Judge, Rows, Run
 
-_PART = re.compile(r"(run_[0-9a-f]{20})(?:#\d+)?/")
+_PART = re.compile(r".*(run_[0-9a-f]{20})(?:#\d+)?/")
 _ONE_VERSION = "The files of one side are tries of one version"
 
 
@@ -77,7 +77,7 @@ def pooled(runs: Sequence[Run]) -> Run:
 
 def parts_of(run: Run, criterion: str) -> Iterator[tuple[str, Mask]]:
     """The id of each run that was pooled into this one, with its rows among the criterion's."""
-    starts = {r[: found.end()]: found[1] for r in run.repeats for found in _PART.finditer(r)}
+    starts = {found[0]: found[1] for found in map(_PART.match, run.repeats) if found}
     for start, run_id in starts.items():
         own = np.array([repeat.startswith(start) for repeat in run.repeats])
         yield run_id, own[run.rows_of(criterion).repeat]

@@ -7,7 +7,10 @@ from oloproof_core.wording.judges import rate
 
 _READ_THEM = "Read the cases where people and the judge disagree."
 _USE_PEOPLE = "Fix the judge, or decide the rule on people's labels with `basis: people`."
-_TWIN = " Labels on another run with the same scores for this criterion count against it too."
+_TWIN = (
+    " Labels on another run with the same scores for this criterion, or on one pooled into it,"
+    " count against it too."
+)
 
 
 def explain_label_review(review: LabelReview, units: Units) -> str:

@@ -123,6 +123,18 @@ def test_labels_on_one_file_count_against_the_pooled_run(project, edited):
     assert project.oloproof("scores", "compare", report.runs[0].id, "--policy", policy).code == 4
 
 
+def test_labels_on_a_pooled_run_outlast_another_file(project):
+    good = dict.fromkeys(alternating(200), True)
+    files = [write_rows(f"{n}.csv", verdict_rows(flipped(good, [f"c00{n}"]))) for n in range(3)]
+    policy = {"rules": [{"id": "r", "metric": "ok", "min": 0.9}], **LAX}
+    assert core.compare(files, policy=policy).gate.outcome == "ALLOW"
+    core.compare(files[:2], names=["pool"], store=".oloproof")
+    project.own("pool", flipped(good, list(good)[::2]))
+    nested = [core.RunStore().get("pool"), files[2]]
+    for side in (files, nested):
+        assert core.compare(side, policy=policy).decisions[0].state == "MANUAL_REVIEW"
+
+
 @pytest.mark.parametrize("file", ["out.csv", "out.jsonl", "out.json", "out.parquet"])
 def test_changes_replace_only_changes(project, file):
     for _ in range(2):

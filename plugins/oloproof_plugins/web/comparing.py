@@ -1,7 +1,7 @@
 """The pages that make and show reports."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -57,11 +57,11 @@ def runs_page(request: Request) -> Response:
 
 
 def upload(request: Request, form: Form) -> Response:
-    return _compare_form("upload.html", request, form, lambda: _read_uploads(form), save=True)
+    return _compare_form("upload.html", request, form, partial(_read_uploads, form), save=True)
 
 
 def compare_stored(request: Request, form: Form) -> Response:
-    def stored() -> list[core.Run]:
+    def stored(_: Sequence[PolicyText]) -> list[core.Run]:
         form.check_fields(_COMMON_FIELDS)
         chosen = [reference for role in _ROLES if (reference := form.text(role))]
         if not chosen or len(set(chosen)) < len(chosen):
@@ -136,7 +136,12 @@ def _form_page(
 
 
 def _compare_form(
-    template: str, request: Request, form: Form, read: Callable[[], list[core.Run]], *, save: bool
+    template: str,
+    request: Request,
+    form: Form,
+    read: Callable[[Sequence[PolicyText]], list[core.Run]],
+    *,
+    save: bool,
 ) -> Response:
     try:
         files = form.files("policy")
@@ -144,7 +149,7 @@ def _compare_form(
         if files and picked:
             raise core.OloproofError("give a policy file or fill in a rule, not both.")
         policies = list(map(PolicyText.read, files))
-        runs = read()
+        runs = read(policies)
         if picked:
             shared = [name for name in runs[0].criteria if name in runs[-1].criteria]
             policies = [from_choices(form.data, shared)]
@@ -155,7 +160,7 @@ def _compare_form(
         return _form_page(template, request, form.data, site_of(request).explain(error))
 
 
-def _read_uploads(form: Form) -> list[core.Run]:
+def _read_uploads(form: Form, policies: Sequence[PolicyText]) -> list[core.Run]:
     form.check_fields(_UPLOAD_FIELDS)
     files = {role: file for role in _ROLES if (file := form.file(role))}
     if not files:
@@ -178,6 +183,7 @@ def _read_uploads(form: Form) -> list[core.Run]:
         importer=form.text("from"),
         options=options,
         select=select,
+        policy=[policy.load() for policy in policies] or None,
     )
 
 
