@@ -93,7 +93,7 @@ class ExportCases:
         """Hashes of the first cases' values, for each field that could serve as their id."""
         columns = defaultdict(list)
         for fields in self._sampled_fields:
-            for name, value in _flattened(fields).items():
+            for name, value in flattened(fields).items():
                 if isinstance(value, str | int) and value != "" and is_name(name):
                     columns[name].append(value)
         return {
@@ -121,7 +121,7 @@ class ExportCases:
                 ids[case] = self._identities[case][0] + hashed_id([case_id, details[case]])
 
     def _chosen_field(self, key: str, fields: Mapping[str, object], place: str) -> object:
-        known = _flattened(fields)
+        known = flattened(fields)
         if known.get(key) in (None, ""):
             names = [name for name, value in known.items() if is_name(name) and value]
             problem = f"the case has no field {quote(key)} for {option('case_id')}."
@@ -129,7 +129,7 @@ class ExportCases:
         return known[key]
 
 
-def _flattened(fields: Mapping[str, object]) -> dict[str, object]:
+def flattened(fields: Mapping[str, object]) -> dict[str, object]:
     """A field inside a section answers to both `section.key` and `key`."""
     known = dict(fields)
     for section, inner in fields.items():

@@ -17,6 +17,7 @@ from oloproof_core.importing.export_criteria import (
     Instrument,
     criterion_name,
 )
+from oloproof_core.importing.export_extras import ExportExtras
 from oloproof_core.importing.export_totals import How, Total
 from oloproof_core.interface import option
 from oloproof_core.scores.hashes import hashed_id
@@ -43,6 +44,7 @@ class ExportRows:
         self._notes: dict[str, None] = {}
         self._selected: str | None = None
         self._cases = ExportCases(source, options.case_id)
+        self._extras = ExportExtras(source, options)
         self._expecting_all: list[int] = []
         self._instruments: dict[tuple[object, ...], int] = {}
         self._row_cases, self._row_instruments = array("I"), array("I")
@@ -81,6 +83,7 @@ class ExportRows:
         expects_all: bool = False,
         apart_by: Sequence[object] = (),
         cluster: object = None,
+        tags: Mapping[str, object] | None = None,
     ) -> int:
         """Start one try at a case, and return the handle that its scores are added to.
 
@@ -96,10 +99,15 @@ class ExportRows:
 
         Cases with the same `cluster`, any JSON value, are related and count as one piece of
         evidence. Give it where the export declares it. Unless it is a name, it is hashed.
+
+        `tags` is the case's metadata, which may be in sections. Only the keys that the user asks
+        for are read.
         """
         if len(self._row_values) > MAX_ROWS:
             raise self._source.error(TOO_MANY_ROWS)
         case = self._cases.add(place, name, inputs, fields, group, apart_by, cluster)
+        if tags:
+            self._extras.add_tags(case, tags)
         if expects_all:
             self._expecting_all.append(case)
         return case
@@ -146,6 +154,14 @@ class ExportRows:
         """
         instrument = (metric, True, judge, version, threshold, better, deterministic)
         self._add(case, passed, instrument, rubric)
+
+    def add_amounts(self, case: int, amounts: Mapping[str, object]) -> None:
+        """Offer this try's `latency` in seconds, `cost`, `tokens`, or other measures from 0 up.
+
+        Only those that the user asks for are read. Give the app's and never the judge's, None for
+        a 0 that means "not reported", and nothing for a try that crashed.
+        """
+        self._extras.add_amounts(case, amounts)
 
     def does_not_apply(self, case: int, metric: str) -> None:
         """Say, in place of a value, that the metric declined this try and nothing went wrong.
@@ -209,21 +225,30 @@ class ExportRows:
         kept = criteria.importable(rows)
         if self._options.select is not None and self._selected is None:
             self.note(f"{option('select')} has no effect: the file holds one run.")
-        if kept.is_empty():
+        if kept.is_empty() and not self._options.amounts:
             why = self._notes or [f"Check that {self._tool} wrote it, and that its metrics ran."]
             raise self._source.error("\n".join(["it has no scores to import.", *why]))
         names = kept["criterion"].to_list()
         rows = self._with_expected(rows, names).join(kept, on="criterion", maintain_order="left")
+        amounts = self._extras.amount_names
+        renamed = {name: f"{name}_check" for name in amounts if name in names}
+        for name, other in renamed.items():
+            self.note(f"{name} is the amount, so the export's own {name} is called {other}.")
+        if amounts:
+            rows = rows.with_columns(pl.col("criterion").replace(renamed))
+            measured = self._extras.amount_rows(len(self._cases.places))
+            rows = pl.concat([rows, *measured], how="diagonal")
+        by_code = {renamed.get(name, name) for name in criteria.deterministic.intersection(names)}
         cases, places = rows["case"], self._cases.places
         return Imported(
-            rows=self._in_scores_columns(rows, criteria.deterministic),
+            rows=self._in_scores_columns(rows, by_code.union(amounts)),
             place=lambda index: places[cases[index]],
             tool=self._tool,
             name=self._selected,
-            deterministic=criteria.deterministic.intersection(names),
+            deterministic=by_code,
             notes=list(self._notes),
-            left_out=criteria.left_out,
-            totals=criteria.reproduced,
+            left_out={name: why for name, why in criteria.left_out.items() if name not in amounts},
+            totals={renamed.get(name, name): met for name, met in criteria.reproduced.items()},
             id_fields=self._cases.id_fields(),
         )
 
@@ -281,6 +306,7 @@ class ExportRows:
         if self._cases.clusters:
             clusters = list(map(self._cases.clusters.get, range(len(case_ids))))
             optional.append(pl.Series("cluster", clusters).gather(rows["case"]))
+        optional += [tag.gather(rows["case"]) for tag in self._extras.tag_columns(len(case_ids))]
         rows = rows.select(
             case_ids.gather(rows["case"]).alias("case_id"),
             "criterion",

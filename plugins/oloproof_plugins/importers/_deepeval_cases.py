@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from oloproof_core import ExportRows
+from oloproof_plugins.importers._amounts import reported
 from oloproof_plugins.importers._deepeval_run import Case
 
 _POSITION = re.compile(r"(conversational_)?test_case_\d+")
@@ -41,6 +42,7 @@ def add_case(rows: ExportRows, twins: Twins, place: str, case: Case, is_measured
         function = None if _POSITION.fullmatch(case.name or "") else (case.name or "").split("[")[0]
         # What the app retrieves may change from one repeat to the next.
         apart_by += (function, None if twins.are_repeats else case.retrieval_context)
+    metadata = case.metadata or case.additional_metadata
     crashed = case.trace is not None and case.trace.status == "ERRORED"
     return rows.add_case(
         place,
@@ -50,12 +52,22 @@ def add_case(rows: ExportRows, twins: Twins, place: str, case: Case, is_measured
             "name": case.name,
             "input": inputs,
             "scenario": case.scenario,
-            "metadata": case.metadata or case.additional_metadata,
+            "metadata": metadata,
         },
+        tags={"tags": case.tags, "metadata": metadata},
         # A case that passed with no results is one that every metric skipped.
         expects_all=crashed or not (is_measured or case.success or case.expectations_data),
         apart_by=apart_by,
     )
+
+
+def amounts(case: Case) -> dict[str, object]:
+    """What the user measured of the app. `runDuration` and `evaluationCost` are the judge's."""
+    return {
+        "latency": reported(case.completion_time),
+        "cost": reported(case.token_cost),
+        "tokens": reported(case.input_token_count, case.output_token_count),
+    }
 
 
 def _own_name(case: Case) -> str | None:

@@ -92,6 +92,11 @@ class Case(Struct, rename="camel", gc=False):
     user_description: Any = None
     metadata: dict[str, Any] | None = None
     additional_metadata: dict[str, Any] | None = None
+    tags: Any = None
+    completion_time: Any = None
+    token_cost: Any = None
+    input_token_count: Any = None
+    output_token_count: Any = None
     metrics_data: list[Metric] | None = None
     metrics_metadata: list[Metric] | None = None
     expectations_data: _Expectations | None = None

@@ -37,7 +37,8 @@ def add_cases(
         raise source.error(TOO_MANY_ROWS)
     inputs = _inputs({key: sample for key, (_, sample) in firsts.items()})
     alike = _alike(inputs) if options.case_id is None else []
-    whole = _whole_samples(file, told_apart=not alike)
+    named = [key.removeprefix("metadata.") for key in options.tags]
+    whole = _whole_samples(file, named, told_apart=not alike)
     first_whole = {key: whole.get((key, each.epoch), each) for key, (_, each) in firsts.items()}
     details = {key: _details(first_whole[key]) for key in alike}
     if len({(inputs[key], *details[key]) for key in alike}) < len(alike):
@@ -59,6 +60,7 @@ def add_cases(
             fields={"id": key, "input": inputs[key], "metadata": sample.metadata},
             apart_by=details.get(key, ()),
             cluster=clusters.get(key),
+            tags={"metadata": _metadata(first_whole[key])} if named else None,
         )
         ran = whole.get((key, epoch), sample) if sample.epoch == epoch else None
         tries[key].append(Try(case, ran))
@@ -87,6 +89,10 @@ def _inputs(samples: Mapping[SampleId, Sample]) -> dict[SampleId, str]:
     return inputs
 
 
+def _metadata(sample: Sample) -> dict[str, object]:
+    return {key: metadata_value(sample, key) for key in sample.metadata or ()}
+
+
 def _alike(inputs: Mapping[SampleId, str]) -> list[SampleId]:
     """The samples that have no usable id, and share their hash with another."""
     unnamed = [key for key in inputs if not ExportRows.is_name(key) or str(key).isdigit()]
@@ -101,13 +107,15 @@ def _details(sample: Sample) -> list[Any]:
     return [own_id, hashed_id(asked)]
 
 
-def _whole_samples(file: LogFile, told_apart: bool) -> dict[tuple[SampleId, int], Sample]:
+def _whole_samples(
+    file: LogFile, tags: list[str], told_apart: bool
+) -> dict[tuple[SampleId, int], Sample]:
     """An archive's samples in full, which are slow to read, if their summaries will not do."""
     if not file.is_archive:
         return {}
     summaries = [sample for _, sample in file.samples]
     clustered_by = cluster_keys(file.log)
-    if file.log.invalidated or _lack(summaries, clustered_by):
+    if file.log.invalidated or _lack(summaries, [*clustered_by, *tags]):
         return file.whole_samples(needed=True)
     judged = [scorer for scorer in scorers(file.log).values() if not scorer.deterministic]
     rubric_keys = {key for scorer in judged for key in scorer.template_keys or ()}

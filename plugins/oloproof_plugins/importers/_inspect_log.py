@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from msgspec import Struct, field
 
@@ -132,6 +132,10 @@ class Log(Struct):
         return self.results.scores if self.results else []
 
 
+class _Samples(Struct, Generic[T]):
+    samples: list[T]
+
+
 class LogFile:
     """A log's header and its samples, each with its place in the file."""
 
@@ -165,6 +169,17 @@ class LogFile:
                 return {}
             whole = (self._member(archive.read, name, Sample) for name in names)
             return {(sample.id, sample.epoch): sample for sample in whole}
+
+    def each_as(self, shape: type[T]) -> Iterator[T]:
+        """Every whole sample, read again for fields that few imports need."""
+        if not self.is_archive:
+            yield from read_json(self._source, _Samples[shape]).samples  # type: ignore[valid-type]
+            return
+        from oloproof_plugins.importers._zstandard_zip import open_archive
+
+        with open_archive(self._source) as archive:
+            for name in sorted(filter(_WHOLE_SAMPLE.fullmatch, archive.names)):
+                yield self._member(archive.read, name, shape)
 
     def _summaries(self) -> tuple[Log, list[tuple[str, Sample]]]:
         """A killed run has its header and summaries only in its journal."""

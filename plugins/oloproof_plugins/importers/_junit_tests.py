@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hashed_id
 from oloproof_core.kit import option
+from oloproof_plugins.importers._amounts import by_usual_names, names_an_amount
 from oloproof_plugins.importers._junit_xml import Attempt, read_attempts
 from oloproof_plugins.importers._pytest_ids import unescaped, without_positions, without_repeats
-from oloproof_plugins.importers._results import Result, add_results, names_an_amount, typed
+from oloproof_plugins.importers._results import Result, add_results, typed
 
 _PLAIN_TESTS = "plain_tests"
 _LONGEST_GROUP = 120
@@ -32,10 +33,17 @@ def import_tests(source: Source, options: ImportOptions) -> Imported:
         functions[attempt.classname, function].append(
             _Try(attempt, unescaped(rest[:-1]), attempt.recorded())
         )
-    scores = _score_names(rows, options, (each for group in functions.values() for each in group))
+    every_try = [each for group in functions.values() for each in group]
+    scores = _score_names(rows, options, every_try)
+    # A test's own time stands in for the app's, unless that is recorded or a judge adds to it.
+    timed = not any(
+        name == "judge" or name.startswith("latency")
+        for each in every_try
+        for name in each.recorded
+    )
     results: dict[int, list[Result]] = {}
     for (classname, function), tries in functions.items():
-        results |= _add_function(rows, options, classname, function, tries, scores)
+        results |= _add_function(rows, options, classname, function, tries, scores, timed)
     add_results(rows, results)
     return rows.imported()
 
@@ -48,12 +56,25 @@ def _score_names(rows: ExportRows, options: ImportOptions, tries: Iterable[_Try]
             names.add(name)
             if (value := typed(text)) is not None:
                 (texts if isinstance(value, str) else values).add(name)
-    names -= {*_NOT_SCORES, options.case_id}
+    names -= {*_NOT_SCORES, options.case_id, *options.tags, *options.amounts}
     others = {name for name in names if name in texts - values or names_an_amount(name)}
     others -= set(options.scales)
     if shown := sorted(filter(rows.is_name, others)):
         rows.note(f"These properties are not read as scores: {', '.join(shown)}.")
     return names - others
+
+
+def _amounts(
+    rows: ExportRows, options: ImportOptions, each: _Try, timed: bool
+) -> dict[str, object]:
+    amounts = by_usual_names({name: typed(text) for name, text in each.recorded.items()})
+    if timed and "latency" in options.amounts:
+        amounts["latency"] = typed(each.attempt.seconds)
+        rows.note(
+            "latency is each test's whole time. If a test also calls a judge, record the app's "
+            "seconds as the property latency."
+        )
+    return amounts
 
 
 def _add_function(
@@ -63,6 +84,7 @@ def _add_function(
     function: str,
     tries: list[_Try],
     scores: set[str],
+    timed: bool,
 ) -> dict[int, list[Result]]:
     ids, repeats = zip(*without_repeats([each.parameters for each in tries]), strict=True)
     criterion = function if any(ids) else _PLAIN_TESTS
@@ -88,8 +110,11 @@ def _add_function(
             name=case or test,
             inputs=case or test,
             fields={"name": ids[index] or test, "classname": classname, "properties": properties},
+            tags={"properties": properties, "classname": classname, "test": function},
             group=test if case else None,
         )
+        if options.amounts and attempt.passed is not None:
+            rows.add_amounts(handle, _amounts(rows, options, tries[index], timed))
         values = {name: properties.get(name) for name in recorded}
         results[handle] = [
             Result(

@@ -57,6 +57,7 @@ class TaskSamples:
                 name=sample.doc.get("id"),
                 inputs=inputs,
                 fields={"doc": sample.doc, "doc_id": sample.doc_id, "doc_hash": sample.doc_hash},
+                tags={"task": task, "doc": sample.doc},
                 group=task,
                 apart_by=apart_by,
             )

@@ -6,7 +6,9 @@ from typing import Any
 from msgspec import Struct, field
 
 from oloproof_core import Source
+from oloproof_plugins.importers._amounts import reported, seconds
 from oloproof_plugins.importers._records import Record, nested, records
+from oloproof_plugins.importers._results import typed
 from oloproof_plugins.importers._typed_json import convert
 
 _CUT_SHORT = "..."
@@ -90,6 +92,20 @@ class Trace(Struct):
     def run(self) -> str | None:
         """The run that called the app."""
         return self.trace_metadata.get("mlflow.sourceRun")
+
+    def amounts(self) -> dict[str, float | None]:
+        """The app's latency, cost and tokens. Scorers run outside its trace."""
+        # Given outputs in place of an app, MLflow makes up a trace of this name.
+        was_called = self.tags.get("mlflow.traceName") != "root_span"
+        return {
+            "latency": seconds(typed(self.execution_duration_ms)) if was_called else None,
+            "cost": self._total("mlflow.trace.cost", "total_cost"),
+            "tokens": self._total("mlflow.trace.tokenUsage", "total_tokens"),
+        }
+
+    def _total(self, key: str, total: str) -> float | None:
+        figures = nested(self.trace_metadata.get(key))
+        return reported(figures.get(total)) if isinstance(figures, dict) else None
 
 
 def read_traces(source: Source) -> Iterator[tuple[str, Trace]]:

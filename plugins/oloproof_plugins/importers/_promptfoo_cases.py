@@ -25,6 +25,7 @@ def add_case(rows: ExportRows, place: str, test: Test) -> int:
         name=test.description,
         inputs=_inputs(test) or stand_in,
         fields={"description": test.description, "vars": test.vars, "metadata": test.metadata},
+        tags={"metadata": test.metadata, "vars": test.vars},
         expects_all=test.assertions is None,
         apart_by=(test.description, names, values),
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 
 from oloproof_core import Source
+from oloproof_plugins.importers._amounts import reported, seconds
 from oloproof_plugins.importers._typed_json import (
     opening_keys,
     opening_object,
@@ -37,6 +38,14 @@ class _Marks(Struct, rename="camel", gc=False):
 
 class _Tokens(Struct, gc=False):
     completion: Any = None
+    prompt: Any = None
+    total: Any = None
+
+
+class _Response(Struct, rename="camel", gc=False):
+    cached: Any = None
+    latency_ms: Any = None
+    token_usage: _Tokens | None = None
 
 
 class Outcome(Struct, rename="camel", gc=False):
@@ -91,6 +100,22 @@ class Result(Struct, rename="camel", gc=False):
     provider: _Labelled = _Labelled()
     grading_result: Outcome | None = None
     named_scores: dict[str, Any] | None = None
+    latency_ms: Any = None
+    cost: Any = None
+    token_usage: _Tokens | None = None
+    response: _Response | None = None
+
+    def amounts(self) -> dict[str, float | None]:
+        """The provider's figures. The judge's tokens are counted apart from them."""
+        response = self.response or _Response()
+        tokens = response.token_usage or self.token_usage or _Tokens()
+        # For a cached answer promptfoo times the cache, unless it kept the first call's time.
+        latency = response.latency_ms if response.cached else self.latency_ms
+        return {
+            "latency": seconds(reported(latency)),
+            "cost": reported(self.cost),
+            "tokens": reported(tokens.total) or reported(tokens.prompt, tokens.completion),
+        }
 
 
 class Totals(Struct, rename="camel"):
@@ -117,6 +142,10 @@ class _Cell(Struct, rename="camel", gc=False):
     failure_reason: int | None = None
     grading_result: Outcome | None = None
     named_scores: dict[str, Any] | None = None
+    latency_ms: Any = None
+    cost: Any = None
+    token_usage: _Tokens | None = None
+    response: _Response | None = None
 
 
 class _TableRow(Struct, gc=False):
@@ -272,6 +301,10 @@ def _table_columns(table: _Table, path: str) -> dict[int, Column]:
                 error=None if cell.passed else str(cell.text).partition("\n")[0],
                 grading_result=cell.grading_result,
                 named_scores=cell.named_scores,
+                latency_ms=cell.latency_ms,
+                cost=cell.cost,
+                token_usage=cell.token_usage,
+                response=cell.response,
             )
             place = f"{path}table.body[{number}].outputs[{index}]"
             columns[index].results.append((place, test, result))

@@ -17,10 +17,6 @@ _WORDS: dict[str, bool | None] = {
 }
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?) ?(%?)")
 _LONGEST_VALUE = 40
-_AMOUNT = re.compile(
-    r"(^|[\W_])(latency|duration|elapsed|time|seconds|ms|cost|usd|tokens|token.count)($|[\W_])",
-    re.IGNORECASE,
-)
 
 
 class Result(Struct, gc=False):
@@ -51,11 +47,6 @@ def typed(value: object) -> object:
     if number := _NUMBER.fullmatch(word):
         return float(number[1].replace(",", ".")) / (100 if number[2] else 1)
     return _WORDS.get(word, value)
-
-
-def names_an_amount(name: str) -> bool:
-    """Whether this is a name for time, cost or tokens, which are no scores however small."""
-    return _AMOUNT.search(name) is not None
 
 
 def add_results(rows: ExportRows, tries: Mapping[int, Sequence[Result]]) -> None:

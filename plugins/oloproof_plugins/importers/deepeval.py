@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
-from oloproof_plugins.importers._deepeval_cases import add_case, find_twins
+from oloproof_plugins.importers._deepeval_cases import add_case, amounts, find_twins
 from oloproof_plugins.importers._deepeval_run import Case, Metric, Run, Stated
 from oloproof_plugins.importers._outages import is_failed_call
 from oloproof_plugins.importers._typed_json import opening_keys, read_json
@@ -59,6 +59,8 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
             metrics = _own_metrics(case)
             parts = list(_part_metrics(case)) if case.trace or case.turns or case.test_cases else ()
             handle = add_case(rows, twins, f"{section}[{index}]", case, bool(metrics or parts))
+            if options.amounts:
+                rows.add_amounts(handle, amounts(case))
             for metric in metrics:
                 own[metric.name or metric.metric].append((handle, metric))
             for part, metric in parts:

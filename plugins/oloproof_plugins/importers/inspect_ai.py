@@ -1,6 +1,7 @@
 """Inspect AI's logs, `.eval` and `.json`."""
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
+from oloproof_plugins.importers._inspect_amounts import add_amounts
 from oloproof_plugins.importers._inspect_cases import add_cases
 from oloproof_plugins.importers._inspect_log import ZIP_SIGNATURE, LogFile
 from oloproof_plugins.importers._inspect_scores import Scores
@@ -27,5 +28,8 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     if not file.samples:
         raise source.error("the log holds no samples. Run the task again with log_samples on.")
     rows = ExportRows(source, options, tool="inspect")
-    Scores(rows, file.log, add_cases(rows, source, file, options)).add()
+    samples = add_cases(rows, source, file, options)
+    Scores(rows, file.log, samples).add()
+    if options.amounts:
+        add_amounts(rows, file, (each for tries in samples for each in tries))
     return rows.imported()

@@ -41,20 +41,20 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     for place, trace in traces:
         results = list(_results(rows, trace, run, scored))
         expected = {e.assessment_name: e.expectation for e in trace.assessments if e.expectation}
+        tags = {"tags": _users_own(trace.tags), "metadata": _users_own(trace.trace_metadata)}
         case = rows.add_case(
             place,
             name=trace.tags.get("case_id"),
             inputs=(inputs := trace.inputs),
-            fields={
-                "tags": _users_own(trace.tags),
-                "metadata": _users_own(trace.trace_metadata),
-                "request": inputs,
-            },
+            fields=tags | {"request": inputs},
+            tags=tags,
             # A scorer of whole conversations leaves its feedback on the first turn only.
             expects_all=trace.state != "OK" or not (results or trace.session),
             apart_by=(expected,),
             cluster=openings.get(trace.session),
         )
+        if options.amounts and trace.state == "OK":
+            rows.add_amounts(case, trace.amounts())
         tries[case] = results
     add_results(rows, tries)
     return rows.imported()

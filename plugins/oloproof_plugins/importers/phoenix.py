@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
+from oloproof_plugins.importers._amounts import reported, seconds
 from oloproof_plugins.importers._records import Record, column_names, nested, records
 from oloproof_plugins.importers._results import Result, add_results, typed
 from oloproof_plugins.importers._typed_json import convert
@@ -42,21 +43,23 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     tries = {}
     for place, run in sorted(records(source), key=lambda each: _repetition(each[1])):
         inputs, example = nested(run.get("input")), run.get("example_id")
+        metadata, crashed = nested(run.get("metadata")), bool(run.get("error"))
         # An example's id is a row number on one server, which a fresh upload changes.
         case = rows.add_case(
             place,
             inputs=inputs,
-            fields={
-                "example_id": example,
-                "input": inputs,
-                "metadata": nested(run.get("metadata")),
-            },
+            fields={"example_id": example, "input": inputs, "metadata": metadata},
+            tags={"metadata": metadata, "input": inputs},
             expects_all=True,
             apart_by=(nested(run.get("reference_output")), example),
         )
+        if options.amounts and not crashed:
+            counts = (typed(run.get(f"{part}_token_count")) for part in ("prompt", "completion"))
+            latency = seconds(typed(run.get("latency_ms")))
+            rows.add_amounts(case, {"latency": latency, "tokens": reported(*counts)})
         annotations = convert(source, _annotations(run), list[_Annotation], place)
         # Evaluators also run on a failed task, and may give its missing output a 0.
-        tries[case] = [_result(each, bool(run.get("error"))) for each in annotations]
+        tries[case] = [_result(each, crashed) for each in annotations]
     add_results(rows, tries)
     return rows.imported()
 

@@ -67,6 +67,9 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
             refuse_redacted_twins(source, column, evaluation.repeat)
         tries = _tries(rows, column)
         metrics = _add_values(rows, tries)
+        for each in tries if options.amounts else ():
+            if not _errored(each.result):
+                rows.add_amounts(each.case, each.result.amounts())
         for name in set(evaluation.derived) - metrics:
             rows.leave_out(name, "it is a derived metric, which has no value for each test.")
         if column.totals:
@@ -207,12 +210,9 @@ def _add_measure(rows: ExportRows, case: int, name: str, measure: Measure, is_sc
         version, threshold = f"threshold={threshold:.15g}", None
     if score is None:
         rubric = None
-    elif not 0 <= score <= 1 and -1e-9 < score < 1 + 1e-9:
-        # The similarity of two equal texts can pass 1 by a rounding error.
-        score = min(max(score, 0), 1)
     elif base == "cost" and first.threshold is None:
         better = "lower"
-    elif negated and scored_by == "script" and not 0 <= score <= 1:
+    elif negated and scored_by == "script" and not 0 <= round(score, 9) <= 1:
         rows.leave_out(name, f"promptfoo does not invert the score of not-{base}. Use its verdict.")
     how: dict[str, Any] = {
         "judge": judge,

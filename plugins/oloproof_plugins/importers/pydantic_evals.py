@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hashed_id, hookimpl
+from oloproof_plugins.importers._amounts import by_usual_names, reported
 from oloproof_plugins.importers._results import Result, add_results
 from oloproof_plugins.importers._typed_json import opening_keys, read_json
 
@@ -47,7 +48,7 @@ class _Case(Struct):
     expected_output: Any = None
     metadata: Any = None
     attributes: dict[str, Any] = {}
-    metrics: dict[str, float | None] = {}
+    metrics: dict[str, Any] = {}
     task_duration: float | None = None
     assertions: dict[str, _Outcome] = {}
     scores: dict[str, _Outcome] = {}
@@ -89,9 +90,13 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
                     "metadata": case.metadata,
                     "attributes": case.attributes,
                 },
+                tags={"metadata": case.metadata, "attributes": case.attributes},
                 expects_all=section == "failures",
                 apart_by=(name, case.expected_output, case.metadata),
             )
+            if options.amounts:
+                figures = {name: reported(figure) for name, figure in case.metrics.items()}
+                rows.add_amounts(handle, by_usual_names(figures) | {"latency": case.task_duration})
             tries[handle] = list(_results(rows, case))
     add_results(rows, tries)
     return rows.imported()

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
+from oloproof_plugins.importers._amounts import by_usual_names, names_an_amount
 from oloproof_plugins.importers._records import Record, column_names, nested, records
-from oloproof_plugins.importers._results import Result, add_results, names_an_amount, typed
+from oloproof_plugins.importers._results import Result, add_results, typed
 
 _INPUTS = ("user_input", "question")
 _IDS = ("case_id", "id", "question_id", "sample_id")
@@ -67,8 +68,12 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
             name=next((sample[key] for key in _IDS if key in sample), None),
             inputs=_inputs(sample),
             fields=sample,
+            tags=sample,
             apart_by=[nested(sample[key]) for key in _DETAILS if key in sample],
         )
+        if options.amounts:
+            figures = {name: typed(cell) for name, cell in sample.items() if name not in metrics}
+            rows.add_amounts(case, by_usual_names(figures))
         tries[case] = [_result(sample, metric) for metric in metrics]
     add_results(rows, tries)
     return rows.imported()
@@ -95,8 +100,9 @@ def _inputs(sample: Record) -> object:
 def _metrics(rows: ExportRows, options: ImportOptions, samples: Sequence[Record]) -> list[str]:
     """The columns that hold scores. A blank one is a metric that failed on every sample."""
     metrics, others = [], []
+    asked_for = {options.case_id, *options.tags, *options.amounts}
     for name in dict.fromkeys(name for sample in samples for name in sample):
-        if name in _NOT_SCORES or name == options.case_id or _ROW_NUMBER.fullmatch(name):
+        if name in _NOT_SCORES or name in asked_for or _ROW_NUMBER.fullmatch(name):
             continue
         values = [_value(sample.get(name))[0] for sample in samples]
         numbers = sum(isinstance(value, int | float) for value in values)
