@@ -30,6 +30,7 @@ from .gate.evidence import Failures as Failures
 from .importing.delimited import check_is_text as check_is_text
 from .importing.delimited import find_header as find_header
 from .importing.delimited import read_table as read_table
+from .importing.export_extras import tag_text as tag_text
 from .interface import CommandLine as CommandLine
 from .interface import Interface as Interface
 from .interface import Step as Step

@@ -53,7 +53,7 @@ def is_root(span: Span) -> bool:
     return bool(span.get("is_root") or not span.get("span_parents"))
 
 
-def plain(value: object) -> object:
+def plain(value: object) -> Any:
     """The SDK wraps each attachment's reference in an object."""
     return json.loads(json.dumps(value, default=lambda file: file.reference))
 
@@ -154,6 +154,30 @@ def combined(values: list[hosted.Value]) -> hosted.Value:
     return fmean(numbers) if numbers else hosted.DOES_NOT_APPLY
 
 
+def amounts(root: Span, trace: list[Span]) -> dict[str, float | None]:
+    """The task's share of a trace. The root's own time covers the scorers too."""
+    if root.get("error"):
+        return {}
+    judging = {call["id"] for calls in model_calls(trace).values() for call in calls}
+    usage = [
+        span.get("metrics") or {}
+        for span in trace
+        if span["id"] not in judging
+        and attribute(span, "type") != "score"
+        and attribute(span, "purpose") != "scorer"
+    ]
+    tasks = [span for span in trace if attribute(span, "type") == "task"]
+    if not any(attribute(span, "type") == "score" for span in trace):
+        tasks = tasks or [root]
+    times = [span.get("metrics") or {} for span in tasks]
+    spent = [each["end"] - each["start"] for each in times if each.get("start") and each.get("end")]
+    return {
+        "latency": max(spent, default=None),
+        "cost": sum(each.get("estimated_cost") or 0 for each in usage),
+        "tokens": sum(each.get("tokens") or 0 for each in usage),
+    }
+
+
 def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
     spans = download(args.project, args.experiment)
     roots = {span["root_span_id"]: span for span in spans if is_root(span)}
@@ -172,15 +196,22 @@ def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
     hosted.left_out(labels, "which is a classification")
     in_order = sorted(roots.values(), key=lambda root: (root["created"], root["id"]))
     cases = case_ids(in_order, args.case_id)
+    traces = defaultdict(list)
+    for span in spans:
+        traces[span["root_span_id"]].append(span)
+    measured = [amounts(root, traces[root["root_span_id"]]) for root in in_order if args.amount]
+    table = list(hosted.amount_rows(args, list(zip(cases, measured, strict=False))))
     for name in hosted.wanted(args, criteria(spans)):
         keys = [(root["id"], name) for root in in_order]
-        yield from hosted.criterion_rows(
+        table += hosted.criterion_rows(
             args,
             name,
             [(case, combined(logged[key])) for case, key in zip(cases, keys, strict=True)],
             scales=[(0, 1)],
             rubrics={index: sorted(prompts[key]) for index, key in enumerate(keys)},
         )
+    metadata = [plain(root.get("metadata")) if args.tag else None for root in in_order]
+    yield from hosted.tagged(args, table, list(zip(cases, metadata, strict=True)))
 
 
 if __name__ == "__main__":

@@ -166,6 +166,27 @@ def configured_scale(config: ScoreConfig) -> hosted.Scale | None:
     return config.min_value, config.max_value
 
 
+def amounts(api: LangfuseAPI, item: ExperimentItem, asked: list[str]) -> dict[str, float | None]:
+    """The item's own observation and those beneath it, less any evaluator's."""
+    if item.level == "ERROR" or item.end_time is None:
+        return {}
+    children, steps = defaultdict(list), list[Any]()
+    if {"cost", "tokens"}.intersection(asked):
+        for step in every(api.observations.get_many, trace_id=item.trace_id, fields="core,usage"):
+            if step.id == item.id:
+                steps = [step]
+            elif step.type != "EVALUATOR":
+                children[step.parent_observation_id].append(step)
+    for step in steps:
+        steps += children.pop(step.id, [])
+    once = {step.id: step for step in steps}.values()
+    return {
+        "latency": (item.end_time - item.start_time).total_seconds(),
+        "cost": sum(step.total_cost or 0 for step in once),
+        "tokens": sum((step.usage_details or {}).get("total", 0) for step in once),
+    }
+
+
 def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
     api = connect()
     experiment = find_experiment(api, args.experiment, args.since)
@@ -174,6 +195,8 @@ def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
         # The id of local data is a hash of its input alone, which different cases can share.
         items = download_items(api, experiment, args.since, "core,io,itemMetadata")
     cases, clusters = identify(items)
+    measured = [amounts(api, item, args.amount) for item in items]
+    table = list(hosted.amount_rows(args, list(zip(cases, measured, strict=True))))
     by_name = download_scores(api, items)
     whole = {score.name for score in experiment.scores or ()}
     hosted.left_out(whole, "where it scores the experiment as a whole")
@@ -189,15 +212,20 @@ def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
         if None in numbers.values():
             hosted.note(f"some labels of {quote(name)} have no value, and count as unscored.")
         numbers |= {item.id: None for item in items if item.level == "ERROR"}
-        for row in hosted.criterion_rows(
+        table += hosted.criterion_rows(
             args,
             name,
             [(case, numbers.get(item.id)) for case, item in zip(cases, items, strict=True)],
             verdicts=all(score.data_type == "BOOLEAN" for score in scores.values()),
             scales={scale for config in configs.values() if (scale := configured_scale(config))},
             rubrics={index: rubric(scores.get(item.id)) for index, item in enumerate(items)},
-        ):
-            yield row | {"cluster": clusters.get(row["case_id"])}
+        )
+    # Read apart from `items`, in which metadata would tell cases apart and so change their ids.
+    described = download_items(api, experiment, args.since, "core,itemMetadata") if args.tag else []
+    metadata = {item.id: item.experiment_item_metadata for item in described}
+    tries = [(case, metadata.get(item.id)) for case, item in zip(cases, items, strict=True)]
+    for row in hosted.tagged(args, table, tries):
+        yield row | {"cluster": clusters.get(row["case_id"])}
 
 
 def iso_date(text: str) -> datetime:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 WINDOW = timedelta(days=400)  # A query covers one day unless told otherwise, and 401 at most.
 BACKDATED = timedelta(days=30)  # Uploaded runs can be older than their experiment.
 RUNS_PER_REQUEST = 50  # Their ids go in the URL.
+# Evaluators trace to a project of their own, so a root run's figures are the app's.
+AMOUNTS = {"latency": "LATENCY_SECONDS", "cost": "TOTAL_COST", "tokens": "TOTAL_TOKENS"}
 
 LANGSMITH = hosted.Service(
     "LangSmith",
@@ -65,7 +67,7 @@ def find_experiment(client: Client, name: str) -> tuple[TracerSessionResult, int
     return experiment, (found[0].get("experiment_progress") or {}).get("expected_run_count") or 0
 
 
-def root_runs(client: Client, experiment: TracerSessionResult) -> list[Run]:
+def root_runs(client: Client, experiment: TracerSessionResult, more: list[Any]) -> list[Run]:
     api = client.runs
     api._client.max_retries = 0  # retry_config does not reach this client.
     runs: dict[str | None, Run] = {}
@@ -79,7 +81,7 @@ def root_runs(client: Client, experiment: TracerSessionResult) -> list[Run]:
             is_root=True,
             min_start_time=end - WINDOW,
             max_start_time=end,
-            selects=["ID", "REFERENCE_EXAMPLE_ID", "START_TIME", "STATUS"],
+            selects=["ID", "REFERENCE_EXAMPLE_ID", "START_TIME", "STATUS", *more],
             page_size=1000,
             **position,
         )
@@ -164,10 +166,24 @@ def configured_scales(limits: Any) -> list[hosted.Scale]:
     return [] if None in scale else [scale]
 
 
+def amounts(run: Run) -> dict[str, float | None]:
+    if run.status != "SUCCESS":
+        return {}
+    return {name: getattr(run, field.lower()) for name, field in AMOUNTS.items()}
+
+
+def metadata(run: Run) -> dict[str, object]:
+    """The run's own, and its example's, which LangSmith copies to it under a prefix."""
+    own = run.metadata or {}
+    copied = {key: value for key, value in own.items() if key.startswith("ls_example_")}
+    return own | {key.removeprefix("ls_example_"): value for key, value in copied.items()}
+
+
 def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
     client = connect()
     experiment, expected = find_experiment(client, args.experiment)
-    runs = root_runs(client, experiment)
+    more = [AMOUNTS[name] for name in set(args.amount)] + (["METADATA"] if args.tag else [])
+    runs = root_runs(client, experiment, more)
     feedback = feedback_by_key(client, runs)
     hosted.left_out(experiment.session_feedback_stats or (), "where it is a summary evaluator's")
     elsewhere = set(experiment.feedback_stats or ()) - set(feedback)
@@ -185,6 +201,8 @@ def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
     cases = {str(run.id): run.reference_example_id or f"run-{run.id}" for run in runs}
     repetitions = max(1, int(experiment.metadata.get("num_repetitions") or 1))
     absent = [(case, None) for case in never_run(list(cases.values()), expected, repetitions)]
+    measured = [(cases[str(run.id)], amounts(run)) for run in runs]
+    table = list(hosted.amount_rows(args, measured + [(case, {}) for case, _ in absent]))
     for key in hosted.wanted(args, feedback):
         config = configs.get(key)
         limits: Any = config.feedback_config if config else {}
@@ -192,7 +210,7 @@ def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
             continue
         scores = {run: newest.get(run) for run in finished}
         numbers = [score for score in scores.values() if isinstance(score, int | float)]
-        yield from hosted.criterion_rows(
+        table += hosted.criterion_rows(
             args,
             key,
             [*((case, scores.get(run)) for run, case in cases.items()), *absent],
@@ -200,6 +218,7 @@ def rows(args: argparse.Namespace) -> Iterator[hosted.Row]:
             scales=configured_scales(limits),
             better="lower" if config and config.is_lower_score_better else None,
         )
+    yield from hosted.tagged(args, table, [(cases[str(run.id)], metadata(run)) for run in runs])
 
 
 if __name__ == "__main__":

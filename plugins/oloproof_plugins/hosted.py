@@ -2,15 +2,16 @@
 
 import argparse
 import logging
+import math
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Literal, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 from oloproof_core import OloproofError, hashed_id, quote, read_run, write_scores
-from oloproof_core.kit import counted, suggest
+from oloproof_core.kit import counted, suggest, tag_text
 
 Row: TypeAlias = dict[str, object]
 Scale: TypeAlias = tuple[float, float]
@@ -160,6 +161,16 @@ def arguments(parser: argparse.ArgumentParser, *, scales: bool = True) -> argpar
     repeatable("--judge-of", "the model that judged one criterion", "MODEL")
     repeatable("--pass-fail", "read 1 and 0 as verdicts")
     repeatable("--skip", "leave out")
+    parser.add_argument(
+        "--amount",
+        choices=("latency", "cost", "tokens"),
+        action="append",
+        default=[],
+        help="add this measure of the app",
+    )
+    parser.add_argument(
+        "--tag", metavar="KEY", action="append", default=[], help="group cases by a metadata key"
+    )
     if scales:
         purpose = "where no config gives one"
         parser.add_argument(
@@ -191,7 +202,10 @@ def wanted(args: argparse.Namespace, criteria: Collection[str]) -> list[str]:
         # Not an error, since one command line often serves two experiments.
         if name not in criteria:
             note(f"--skip {quote(name)} names no criterion here. {suggest(name, criteria)}")
-    return sorted(set(criteria) - set(args.skip))
+    names = set(criteria) - set(args.skip)
+    for name in names.intersection(args.amount):
+        raise OloproofError(f"a score is called {name} too. Add --skip {name} to read the amount.")
+    return sorted(names)
 
 
 def told_apart(tries: Sequence[tuple[str, object]]) -> list[str]:
@@ -263,6 +277,45 @@ def _scale(
     if any(value < low or value > high for value in values):
         raise OloproofError(f"{quote(name)} has scores outside {low:g} to {high:g}. {remedy}")
     return low, high
+
+
+def amount_rows(
+    args: argparse.Namespace, tries: Sequence[tuple[str, Mapping[str, float | None]]]
+) -> Iterator[Row]:
+    """A row for each case and amount that was asked for. A 0 is one that nobody reported."""
+    for name in dict.fromkeys(args.amount):
+        if not any(amounts.get(name) for _, amounts in tries):
+            raise OloproofError(f"the experiment records no {name}. Leave out --amount {name}.")
+        repeats = Counter[str]()
+        for case, amounts in tries:
+            repeats[case] += 1
+            yield {
+                "case_id": case,
+                "criterion": name,
+                "repeat": repeats[case],
+                "score": amounts.get(name) or None,
+                "score_min": 0,
+                "score_max": math.inf,
+            }
+
+
+def tagged(
+    args: argparse.Namespace,
+    rows: Iterable[Row],
+    tries: Sequence[tuple[str, Mapping[str, object] | None]],
+) -> Iterator[Row]:
+    """The rows, with the tags that were asked for from each case's metadata."""
+    tags: dict[object, Row] = defaultdict(dict)
+    for key in args.tag:
+        found = [
+            (case, text) for case, given in tries if (text := tag_text((given or {}).get(key)))
+        ]
+        if not found:
+            raise OloproofError(f"no case has {quote(key)} in its metadata for --tag.")
+        for case, text in found:
+            if tags[case].setdefault(f"tag_{key}", text) != text:
+                raise OloproofError(f"tries at one case differ in {quote(key)}, so it is no tag.")
+    return (row | tags[row["case_id"]] for row in rows)
 
 
 def left_out(names: Iterable[str], reason: str) -> None:

@@ -25,8 +25,10 @@ def run_of(tmp_path):
 
 def test_a_rule_on_a_metric_that_was_left_out_repeats_the_note(run_of):
     whole, off_scale = run_of(sample("a", s=1, t=1)), run_of(sample("a", s=1, t=4))
-    for runs in ([off_scale], [whole, off_scale], [off_scale, whole]):
+    for runs in ([off_scale], [whole, off_scale]):
         assert off_scale.notes[0] in refused(*runs, rules=floor("t"))
+    compared = [{"id": "gain", "kind": "superiority", "metric": "t"}]
+    assert off_scale.notes[0] in refused(off_scale, whole, rules=compared)
 
 
 def test_runs_that_share_no_criterion_say_what_was_left_out(run_of):

@@ -40,7 +40,7 @@ class Mock(Service):
     def fetch(self, request):
         events, cursor = self.page(self.spans, request)
         # These fields take any keys, which their generated types cannot say.
-        closed = [{**event, "metadata": None, "context": None} for event in events]
+        closed = [event | dict.fromkeys(["metadata", "context", "metrics"]) for event in events]
         checked(FetchExperimentEventsResponse, {"events": closed, "cursor": cursor})
         return {"events": events, "cursor": cursor}
 

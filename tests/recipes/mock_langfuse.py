@@ -8,6 +8,7 @@ from langfuse.api import (
     ExperimentItemsResponse,
     ExperimentsResponse,
     GetScoresV3Response,
+    ObservationsV2Response,
     ScoreConfig,
 )
 from langfuse.api.core.pydantic_utilities import parse_obj_as
@@ -26,12 +27,14 @@ class Mock(Service):
     def __init__(self):
         super().__init__()
         self.items, self.scores, self.ids = [], [], count(1)
+        self.observations = []
         self.items_withheld = 0
         self.experiment = {}
         self.routes = {
             "GET /api/public/experiments": self.list_experiments,
             "GET /api/public/experiment-items": self.list_items,
             "GET /api/public/v3/scores": self.list_scores,
+            "GET /api/public/v2/observations": self.list_observations,
         }
 
     def reply(self, model, records, request):
@@ -70,11 +73,18 @@ class Mock(Service):
 
     def list_items(self, request):
         items = self.in_window(request, request.get("experimentId"))[self.items_withheld :]
-        if request.get("fields") != "core,io,itemMetadata":
-            assert request.get("fields") == "core"
-            content = ("expectedOutput", "experimentItemMetadata")
-            items = [{key: item[key] for key in item if key not in content} for item in items]
+        content = {
+            "core": ("expectedOutput", "experimentItemMetadata"),
+            "core,itemMetadata": ("expectedOutput",),
+            "core,io,itemMetadata": (),
+        }[request.get("fields")]
+        items = [{key: item[key] for key in item if key not in content} for item in items]
         return self.reply(ExperimentItemsResponse, items, request)
+
+    def list_observations(self, request):
+        assert request.get("fields") == "core,usage"
+        found = [each for each in self.observations if each["traceId"] == request.get("traceId")]
+        return self.reply(ObservationsV2Response, found, request)
 
     def list_scores(self, request):
         traces = request.get("traceId").split(",")

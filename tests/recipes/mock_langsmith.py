@@ -62,7 +62,7 @@ class Mock(Service):
         assert request.get("project_ids") == [EXPERIMENT]
         assert request.get("is_root") is True
         runs = [
-            {field.lower(): run[field.lower()] for field in request.get("selects", ["ID"])}
+            {field.lower(): run.get(field.lower()) for field in request.get("selects", ["ID"])}
             for run in self.runs
             if start <= datetime.fromisoformat(run["start_time"]) < end
         ]
