@@ -1,0 +1,32 @@
+"""`oloproof policy`: a first policy for your files."""
+
+from typing import Any
+
+import click
+
+import oloproof_core as core
+from oloproof_core import kit
+
+
+@click.group()
+def policy() -> None:
+    """Write a first policy."""
+
+
+@policy.command()
+@click.argument("baseline")
+@click.argument("candidate", required=False)
+@kit.import_options
+def suggest(baseline: str, candidate: str | None, **given: Any) -> None:
+    """Print a commented policy that suits these files.
+
+    A system that has not changed passes it, once its judge is validated.
+    """
+    from oloproof_plugins.rules.suggestion import suggest_policy
+
+    kit.show(suggest_policy(*kit.read_runs(baseline, candidate, **kit.import_arguments(given))))
+
+
+@core.hookimpl
+def oloproof_command() -> click.Command:
+    return policy
