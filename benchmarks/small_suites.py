@@ -102,13 +102,16 @@ def power(trials: int) -> None:
 
 
 def speed(rounds: int) -> None:
-    """The whole command on 100,000 cases with 5 tries a side, with the rule and without a policy."""
+    """The whole command on 100,000 cases with 5 tries a side, with and without the rule."""
     dice = np.random.default_rng(0)
     chance = chances(dice, 100_000)
     kinds = {
         "verdicts": (lambda: tried(dice, chance, 5), None),
         "ratings": (lambda: 1.0 + dice.binomial(4, chance[:, None], (len(chance), 5)), (1, 5)),
-        "scores": (lambda: 0.6 * tried(dice, chance, 5) + dice.random((len(chance), 5)) / 3, (0, 1)),
+        "scores": (
+            lambda: 0.6 * tried(dice, chance, 5) + dice.random((len(chance), 5)) / 3,
+            (0, 1),
+        ),
     }
     for name, (draw, scale) in kinds.items():
         with tempfile.TemporaryDirectory() as folder:
@@ -123,5 +126,7 @@ def speed(rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    part, usual = {"alarms": (alarms, 1000), "power": (power, 1000), "speed": (speed, 5)}[sys.argv[1]]
+    part, usual = {"alarms": (alarms, 1000), "power": (power, 1000), "speed": (speed, 5)}[
+        sys.argv[1]
+    ]
     part(int(sys.argv[2]) if sys.argv[2:] else usual)

@@ -5,7 +5,7 @@ import polars as pl
 
 
 def chances(dice: np.random.Generator, cases: int) -> np.ndarray:
-    """70% of cases pass with chance 0.99, 10% with 0.02, and the rest with one from Beta(2, 1.5)."""
+    """70% of cases pass with chance 0.99, 10% with 0.02, and the rest one from Beta(2, 1.5)."""
     steady, hopeless = round(0.7 * cases), round(0.1 * cases)
     flaky = dice.beta(2, 1.5, cases - steady - hopeless)
     return np.concatenate([np.full(steady, 0.99), np.full(hopeless, 0.02), flaky])

@@ -1,7 +1,7 @@
 """How many cases would settle a rule, or why more cannot."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from oloproof_core.errors import OloproofError
@@ -33,14 +33,26 @@ class Needs:
 
 
 class Advisor:
-    """Reads today's runs as a pilot for one rule."""
+    """Reads today's runs as a pilot for one rule.
 
-    def __init__(self, context: Context, rule: Rule, power: float = DEFAULT_POWER) -> None:
-        self.rule, self.power, self.evidence = rule, power, context.evidence(rule)
+    `level` and `have` stand in for the level of today's look and for today's number of units.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        rule: Rule,
+        power: float = DEFAULT_POWER,
+        *,
+        level: float | None = None,
+        have: int | None = None,
+    ) -> None:
+        self.rule, self.power = rule, power
+        self.evidence = replace(context.evidence(rule), level=level or context.level)
         self.goal = context.goal(rule)
         self.statistic = self.evidence.statistic
         self.planner = Planner(context.method, self.evidence.level, power)
-        self.have = self.evidence.sample.units
+        self.have = have or self.evidence.sample.units
         # The way that is better for a change, or that clears a run rule's threshold.
         downward = self.goal is not None and self.goal.low is None
         self.side = -1 if (context.turns(rule) if rule.compares else downward) else 1
@@ -96,9 +108,14 @@ class Advisor:
         scored, missing = self.evidence.scored, self.evidence.missing
         if missing / (scored + missing) > self.rule.max_missing_fraction:
             return None, "missing_cases"
-        if (needed := self.planner.cases_needed(population, target)) is None:
+        pilots = [pilot]
+        if None in target and None not in self.goal:
+            # Each end of a quantile's goal is a target for another mean.
+            ends = Goal(low=self.goal.low), Goal(high=self.goal.high)
+            pilots = [found for end in ends if (found := self.statistic.pilot(end, truth))]
+        if (needed := self.planner.cases_needed(*pilots[0], *pilots[1:])) is None:
             return None, "too_small"
-        for_support = -(-self.rule.min_support * self.have // scored)
+        for_support = -(-self.rule.min_support * self.evidence.sample.units // scored)
         return _rounded_up(max(needed, for_support)), None
 
 

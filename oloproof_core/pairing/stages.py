@@ -10,6 +10,7 @@ import polars as pl
 from oloproof_core._util.arrays import Indices, Mask
 
 _LAST_SHARE = 0.7
+_SMALLEST_WORTH_A_LOOK = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,20 @@ class Stages:
         """The confidence level of this look. All looks together err no more than `overall` does."""
         if not self.last:
             return overall
-        share = _LAST_SHARE if self.reached == self.last else (1 - _LAST_SHARE) / self.last
-        return 1 - share * (1 - overall)
+        if self.reached == self.last:
+            return last_level(overall)
+        return 1 - (1 - _LAST_SHARE) / self.last * (1 - overall)
+
+
+def last_level(overall: float) -> float:
+    """The confidence level of the look at the whole suite, after earlier ones."""
+    return 1 - _LAST_SHARE * (1 - overall)
+
+
+def suggested_stages(units: int) -> list[int]:
+    """An eighth, a quarter and a half of the suite, in round numbers, where those are of use."""
+    sizes = [units // part // 5 * 5 for part in (8, 4, 2) if units // part >= _SMALLEST_WORTH_A_LOOK]
+    return sizes if len(sizes) > 1 else []
 
 
 def staged(

@@ -55,18 +55,22 @@ class Planner:
     level: float
     power: float = DEFAULT_POWER
 
-    def cases_needed(self, population: Population, goal: Goal) -> int | None:
-        """The size of a fresh sample that meets the goal as often as wanted, if any does."""
+    def cases_needed(self, population: Population, goal: Goal, *more: tuple[Population, Goal]) -> int | None:
+        """The size of a fresh sample that meets every goal as often as wanted, if any does."""
+        pilots = [(population, goal), *more]
 
         def enough(log_size: float) -> bool:
-            return self._chance(population, goal, math.exp(log_size)) >= self.power
+            misses = sum(1 - self._chance(*pilot, math.exp(log_size)) for pilot in pilots)
+            return 1 - misses >= self.power
 
         most = math.log(MOST_CASES)
-        if not population.can_reach(goal) or not enough(most):
+        if not all(each.can_reach(its) for each, its in pilots) or not enough(most):
             return None
         size = math.ceil(math.exp(_least(enough, most, steps=12)))
         tally = population.lows
-        countable = len(tally.values) <= 3 and tally.mean == population.highs.mean
+        countable = (
+            not more and len(tally.values) <= 3 and tally.mean == population.highs.mean
+        )
         if countable and size <= _FEW_CASES and len(_likely(tally, size)[0]) <= _FEW_SAMPLES:
             return self._on_a_step(tally, goal, size)
         return size

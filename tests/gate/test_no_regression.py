@@ -4,6 +4,7 @@ import random
 from itertools import combinations, product
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -163,3 +164,24 @@ def test_a_run_rule_may_read_a_criterion_that_only_the_candidate_has():
         assert "new" in report.render(reporter)
     with pytest.raises(OloproofError, match="in one file only"):
         compare(after, before, policy=policy({"metric": "new", "min": 0.5}))
+
+
+def taubench(real_data, *trials):
+    tables = (pl.read_csv(real_data / f"taubench/trial{n}.csv") for n in trials)
+    return pl.concat(table.with_columns(repeat=n) for n, table in enumerate(tables))
+
+
+def test_no_split_of_a_real_agents_trials_is_a_regression(real_data):
+    found = {}
+    for first in combinations(range(4), 2):
+        runs = taubench(real_data, *first), taubench(real_data, *{0, 1, 2, 3} - set(first))
+        found[first] = decided(runs, RULE | {"metric": "task_solved"})
+    assert {decision.state for decision in found.values()} == {"PASS"}
+    assert found[0, 1].figures["chance"] == pytest.approx(0.426681, abs=1e-6)
+
+
+def test_a_real_agents_reliability(real_data):
+    run, rule = [taubench(real_data, 0, 1, 2, 3)], {"metric": "task_solved", "min": 0.5}
+    tries = "pass^1", "pass^2", "pass^3", "pass^4", "pass@4"
+    found = [decided(run, rule | {"tries": each}).estimate for each in tries]
+    assert found == pytest.approx([0.42, 0.273333, 0.22, 0.2, 0.72], abs=1e-6)

@@ -4,8 +4,9 @@ import random
 import pytest
 
 from gate.support import BETTER, changes, decided, on_disk, policy, rows
-from oloproof_core import compare, plan
+from oloproof_core import OloproofError, compare, next_cases, plan
 from plan_power import TRIALS, planned, simulated_power
+from plan_tries import FIGURES, planned_and_passing, tries_and_catching
 
 PROMISING = changes(13, 116, 21)
 
@@ -141,3 +142,70 @@ def test_power_is_a_fraction_or_a_percentage(oloproof, example):
         return oloproof("plan", *arguments).out
 
     assert planned("90%") == planned("0.9") != planned("0.8")
+
+
+@pytest.mark.parametrize("figure", FIGURES, ids=lambda figure: figure.name)
+def test_other_figures_than_a_mean_have_their_power(figure):
+    assert 0.65 <= planned_and_passing(figure, 60)[1] <= 0.93
+
+
+@pytest.mark.parametrize(
+    ("rule", "shape"), [({"kind": "no_regression"}, "spread"), ({"max_regressions": 0}, "broken")]
+)
+def test_the_planned_tries_catch_the_drop(rule, shape):
+    tries, caught = tries_and_catching(rule, 50, shape, pilots=2, trials=60)
+    assert max(tries) <= 6
+    assert caught >= 0.7
+
+
+@pytest.mark.parametrize(("value", "direction"), [(1, "min"), (0, "max")])
+def test_tries_are_planned_from_a_baseline_alone(value, direction):
+    exact = {"kind": "no_regression", "direction": direction}
+    settings = policy(exact, BETTER)
+    found = plan(rows([[value] * 3] * 20), policy=settings)
+    # Two steady cases break. That is a chance of 1/4 with one try a side, and 1/36 with two.
+    assert [rule.tries.if_broken for rule in found.rules] == [3]
+    assert "r1" in found.notes[0]
+
+
+def test_a_plan_needs_no_pilot(oloproof):
+    printed = oloproof("plan", "--cases", 300, "--pass-rate", "80%", "--effect", "20%", "--json")
+    exact, margin = json.loads(printed.out)["rules"]
+    assert (exact["tries"]["if_spread"], margin["have"]) == (1, 300)
+    found = plan(policy=policy({"min": 0.8}), cases=30, pass_rate=0.9).rules[0]
+    assert found.cases_needed == plan_for([rows([1] * 27 + [0] * 3)], {"min": 0.8}).cases_needed
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "or else both"),
+        ({"cases": 30}, "or else both"),
+        ({"baseline": PROMISING[0], "cases": 30, "pass_rate": 0.5}, "or else both"),
+        ({"cases": 0, "pass_rate": 0.5}, "from 1 to"),
+        ({"cases": 30, "pass_rate": 80}, "between 0 and 1"),
+        ({"cases": 30, "pass_rate": 0.5, "policy": policy(BETTER | {"by": "x"})}, "needs a pilot"),
+    ],
+)
+def test_what_cannot_be_planned_is_refused(options, message):
+    with pytest.raises(OloproofError, match=message):
+        plan(**{"policy": policy(BETTER)} | options)
+
+
+def test_stages_are_suggested_and_then_planned_for():
+    runs, staged = changes(45, 385, 70), policy(BETTER, stages=[60, 125, 250])
+    assert plan(*runs, policy=policy(BETTER)).suggested_stages == staged["stages"]
+    found, same_level = plan(*runs, policy=staged), policy(BETTER, confidence_level=0.965)
+    assert found.rules == plan(*runs, policy=same_level).rules
+    assert found.suggested_stages == []
+    first = next_cases(runs[0], policy=staged, attempt="a")
+    begun = runs[0], [row for row in runs[1] if row["case_id"] in first]
+    assert "attempt" in plan(*begun, policy=staged).notes[0]
+    partial = plan(*begun, policy=staged, attempt="a", effect=0.1).rules[0]
+    assert (partial.have, partial.obstacle) == (60, None)
+
+
+def test_each_group_and_statistic_is_named(oloproof):
+    runs = [rows([[1, 1]] * 30 + [[0, 1]] * 10, tag_language=["en", "fr"] * 20)]
+    rule = {"min": 0.5, "by": "language", "tries": "pass^2"}
+    assert "pass^2 of m, where language is fr" in oloproof("plan", *on_disk(runs, policy(rule))).out

@@ -1,5 +1,8 @@
-"""`oloproof plan`: how many cases each rule needs."""
+"""`oloproof plan`: how many cases, or tries, each rule needs."""
 
+from __future__ import annotations
+
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -8,25 +11,42 @@ import click
 import oloproof_core as core
 from oloproof_core import kit
 
+_USUAL_RULES = {
+    "rules": [
+        {"id": "nothing-drops", "metric": "pass_rate", "kind": "no_regression"},
+        {"id": "within-5-points", "metric": "pass_rate", "kind": "non_inferiority", "margin": "5%"},
+    ]
+}
+
 
 @click.command()
-@click.argument("baseline")
+@click.argument("baseline", required=False)
 @click.argument("candidate", required=False)
-@click.option("--policy", required=True, metavar="FILE", help="The rules to plan for.")
+@click.option("--policy", metavar="FILE", help="The rules to plan for. A pilot needs one.")
+@click.option("--cases", type=int, metavar="N", help="With no pilot: the size of the suite.")
+@click.option("--pass-rate", metavar="P", help="With no pilot: the share of tries that pass.")
+@click.option("--attempt", metavar="ID", help="For a pilot that stopped at a stage.")
 @click.option(
-    "--effect", metavar="X", help="Assume this true gain, such as 0.05 or 5%, not the observed one."
+    "--effect", metavar="X", help="The true gain to assume, or the drop to catch: 0.05 or 5%."
 )
 @click.option(
-    "--power", default="80%", metavar="P", show_default=True, help="The chance of passing."
+    "--power",
+    default="80%",
+    metavar="P",
+    show_default=True,
+    help="The chance of passing, or of catching the drop.",
 )
 @kit.import_options
 @kit.json_option
 @kit.store_option
 @kit.judges_option
 def plan(
-    baseline: str,
+    baseline: str | None,
     candidate: str | None,
-    policy: str,
+    policy: str | None,
+    cases: int | None,
+    pass_rate: str | None,
+    attempt: str | None,
     effect: str | None,
     power: str,
     as_json: bool,
@@ -34,26 +54,47 @@ def plan(
     judges: str,
     **given: Any,
 ) -> None:
-    """Say how many cases would settle each rule, from files or stored runs."""
+    """Say how many cases, or tries, each rule needs.
+
+    It reads files or stored runs as a pilot, or else takes --cases and --pass-rate.
+    """
+    if baseline is not None and policy is None:
+        raise click.UsageError("give --policy. `oloproof policy suggest` writes a first one.")
+    if baseline is None and any(given.values()):
+        raise click.UsageError("the options for reading a file need a pilot's files.")
     inputs = [
         name if _is_file(name) else core.RunStore(store).get(name)
         for name in (baseline, candidate)
         if name is not None
     ]
-    runs = kit.read_runs(*inputs, **kit.import_arguments(given))
-    result = core.plan(*runs, policy=policy, effect=effect, power=power, judges=judges)
+    runs = kit.read_runs(*inputs, **kit.import_arguments(given)) if inputs else []
+    result = core.plan(
+        *runs,
+        policy=_USUAL_RULES if policy is None else policy,
+        effect=effect,
+        power=power,
+        judges=judges,
+        cases=cases,
+        pass_rate=pass_rate,
+        attempt=attempt,
+    )
     if as_json:
         kit.show_json(result)
         return
     for rule in result.rules:
-        kit.say(f"{rule.rule} ({rule.kind} on {rule.metric})")
+        kit.say(_title(rule))
         kit.say(*(f"  {line}" for line in (rule.advice, rule.detectable_advice) if line))
-    if result.method == "gaffke":
-        kit.say(
-            "",
-            "Draw the sample afresh: topping up an undecided one and looking again doubles false",
-            "passes. To keep adding cases, choose `interval: betting` from the start.",
-        )
+    for note in result.notes:
+        kit.say("", *textwrap.wrap(note, 96))
+
+
+def _title(rule: core.RulePlan) -> str:
+    read = f"{rule.statistic} of {rule.metric}" if rule.statistic else rule.metric
+    tags = (
+        f", where {tag} is {' or '.join(values) or 'not given'}"
+        for tag, values in rule.where.items()
+    )
+    return f"{rule.rule} ({rule.kind} on {read}{''.join(tags)})"
 
 
 def _is_file(name: str) -> bool:

@@ -20,7 +20,7 @@ _FEWEST_AMOUNTS = 10
 
 
 def cases_of(run: Run, name: str, *, logs: bool = False) -> pl.DataFrame:
-    """A row for each case: its `unit`, how many tries are `given` and `scored`, and their spread."""
+    """A row for each case: its `unit`, its tries `given` and `scored`, and their spread."""
     rows, value = run.rows_of(name), pl.col("value")
     clusters = run.clusters.gather(rows.case)
     tries = pl.DataFrame(
@@ -30,7 +30,9 @@ def cases_of(run: Run, name: str, *, logs: bool = False) -> pl.DataFrame:
     if logs:
         tries = tries.with_columns(pl.when(value > 0).then(value.log()))
     return tries.group_by("case", maintain_order=True).agg(
-        unit=pl.when(pl.first("cluster") != "").then(pl.first("cluster")).otherwise(pl.first("case")),
+        unit=pl.when(pl.first("cluster") != "")
+        .then(pl.first("cluster"))
+        .otherwise(pl.first("case")),
         given=pl.len(),
         scored=value.count(),
         mean=value.mean(),
@@ -70,7 +72,7 @@ def preference_margin(cases: pl.DataFrame) -> float:
 def amount_margin(logs: Sequence[pl.DataFrame]) -> float:
     """The same for an amount's typical change and its total, from the logs of its values."""
     variance, units = _change(logs)
-    if units < _FEWEST_AMOUNTS or logs[0]["scored"].sum() < 0.9 * logs[0]["given"].sum():
+    if units < _FEWEST_AMOUNTS or (logs[0]["scored"] < logs[0]["given"]).sum() > len(logs[0]) / 10:
         return math.inf
     # A ratio is of single tries, which vary more than a case's mean.
     spread = math.sqrt(variance * len(logs[0]) / units * logs[0]["given"].to_numpy().mean())

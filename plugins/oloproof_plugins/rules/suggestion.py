@@ -61,15 +61,17 @@ class _Draft:
         return "\n".join(self.lines).replace("rules:\n\n", "rules:\n") + "\n"
 
     def _choose_settings(self) -> None:
-        self._set("new_cases", "leave_out", "A case that the baseline lacks is named, not compared.")
+        self._set(
+            "new_cases", "leave_out", "A case that the baseline lacks is named, not compared."
+        )
         shared = [c.name for c in self.criteria if c.kind != "preference"]
         tables = [_noise.cases_of(self.runs[0], name) for name in shared]
         if any(cases["given"].n_unique() > 1 for cases in tables):
-            why = "The baseline has more tries of some cases. Remove this if that is not on purpose."
+            why = (
+                "The baseline has more tries of some cases. Remove this if that is not on purpose."
+            )
             self._set("tries_per_case", "as_given", why)
-        gaps = {
-            case for cases in tables for case in cases.filter(pl.col("scored") == 0)["case"]
-        }
+        gaps = {case for cases in tables for case in cases.filter(pl.col("scored") == 0)["case"]}
         if 0 < len(gaps) <= _MOST_EXCLUDED * len(self.runs[0].case_ids):
             why = (
                 "The baseline lacks a score for these cases, which would count against every "
@@ -118,7 +120,9 @@ class _Draft:
             self._margin(criterion, margin, why, usable=margin < 0.95)
         elif criterion.kind == "preference":
             margin = _noise.preference_margin(self._sides(name)[-1]) / dull
-            why = "Losses may outnumber wins by this share of cases. More cases allow a smaller one."
+            why = (
+                "Losses may outnumber wins by this share of cases. More cases allow a smaller one."
+            )
             self._margin(criterion, margin, why, usable=margin < 0.95)
         else:
             sides = self._sides(name)
@@ -173,7 +177,9 @@ class _Draft:
         rules = yaml.safe_load("\n".join(self.lines))["rules"]
         rerun = self.runs[0] if self.described.keys() <= self.runs[0].criteria.keys() else None
         decisions = self._tried([rerun], rules).decisions if rerun else []
-        for name in dict.fromkeys(d.metric for d in decisions if d.blocks and self._lacks(d.metric)):
+        for name in dict.fromkeys(
+            d.metric for d in decisions if d.blocks and self._lacks(d.metric)
+        ):
             yield f"The baseline lacks so many scores of {_quoted(name)} that even a rerun is held."
 
     def _lacks(self, name: str) -> bool:
