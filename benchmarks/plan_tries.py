@@ -49,7 +49,9 @@ def one_group(dice: np.random.Generator, cases: int) -> list[pl.DataFrame]:
 FIGURES = [
     Figure("an amount falls 8%: superiority", amounts(-0.08), {"kind": "superiority"}),
     Figure("an amount stays: margin 10%", amounts(0), {"kind": "non_inferiority", "margin": "10%"}),
-    Figure("an amount stays: equivalence, 10%", amounts(0), {"kind": "equivalence", "margin": "10%"}),
+    Figure(
+        "an amount stays: equivalence, 10%", amounts(0), {"kind": "equivalence", "margin": "10%"}
+    ),
     Figure("its p95 is 2.4: max 3.2", amounts(0, 1), {"quantile": 0.95, "max": 3.2}),
     Figure("45% wins, 30% losses: superiority", preferences, {"kind": "superiority"}),
     Figure("pass^4 is 66%: min 55%", four_tries, {"tries": "pass^4", "min": 0.55}),
@@ -87,4 +89,6 @@ if __name__ == "__main__":
     exact, count = {"kind": "no_regression"}, {"max_regressions": 0}
     for rule, cases, shape in ((exact, 30, "spread"), (exact, 50, "broken"), (count, 50, "broken")):
         tries, share = tries_and_catching(rule, cases, shape, 8, trials)
-        print(f"| {rule}, {cases} cases, {shape} | {min(tries)} to {max(tries)} tries | {share:.0%} |")
+        print(
+            f"| {rule}, {cases} cases, {shape} | {min(tries)} to {max(tries)} tries | {share:.0%} |"
+        )

@@ -45,7 +45,9 @@ def last_level(overall: float) -> float:
 
 def suggested_stages(units: int) -> list[int]:
     """An eighth, a quarter and a half of the suite, in round numbers, where those are of use."""
-    sizes = [units // part // 5 * 5 for part in (8, 4, 2) if units // part >= _SMALLEST_WORTH_A_LOOK]
+    sizes = [
+        units // part // 5 * 5 for part in (8, 4, 2) if units // part >= _SMALLEST_WORTH_A_LOOK
+    ]
     return sizes if len(sizes) > 1 else []
 
 

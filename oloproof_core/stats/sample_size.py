@@ -55,7 +55,9 @@ class Planner:
     level: float
     power: float = DEFAULT_POWER
 
-    def cases_needed(self, population: Population, goal: Goal, *more: tuple[Population, Goal]) -> int | None:
+    def cases_needed(
+        self, population: Population, goal: Goal, *more: tuple[Population, Goal]
+    ) -> int | None:
         """The size of a fresh sample that meets every goal as often as wanted, if any does."""
         pilots = [(population, goal), *more]
 
@@ -68,9 +70,7 @@ class Planner:
             return None
         size = math.ceil(math.exp(_least(enough, most, steps=12)))
         tally = population.lows
-        countable = (
-            not more and len(tally.values) <= 3 and tally.mean == population.highs.mean
-        )
+        countable = not more and len(tally.values) <= 3 and tally.mean == population.highs.mean
         if countable and size <= _FEW_CASES and len(_likely(tally, size)[0]) <= _FEW_SAMPLES:
             return self._on_a_step(tally, goal, size)
         return size

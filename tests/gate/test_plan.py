@@ -163,7 +163,7 @@ def test_tries_are_planned_from_a_baseline_alone(value, direction):
     exact = {"kind": "no_regression", "direction": direction}
     settings = policy(exact, BETTER)
     found = plan(rows([[value] * 3] * 20), policy=settings)
-    # Two steady cases break. That is a chance of 1/4 with one try a side, and 1/36 with two.
+    # Two steady cases break. With two tries a side that is a chance of 1/36, still over 2.5%.
     assert [rule.tries.if_broken for rule in found.rules] == [3]
     assert "r1" in found.notes[0]
 

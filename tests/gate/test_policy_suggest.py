@@ -34,7 +34,9 @@ def system(dice, kind, cases, tries, cluster=1):
             costs = size * dice.lognormal(0, 0.15, verdicts.shape) * (3 if worse else 1)
             return frame(costs, kind, (0, np.inf), **more)
         if kind == "rating":
-            return frame(1 + 3 * verdicts + dice.integers(0, 2, verdicts.shape), kind, (1, 5), **more)
+            return frame(
+                1 + 3 * verdicts + dice.integers(0, 2, verdicts.shape), kind, (1, 5), **more
+            )
         if kind == "score":
             return frame(0.8 * verdicts + dice.random(verdicts.shape) / 5, kind, (0, 1), **more)
         return frame(1 - verdicts if kind == "toxicity" else verdicts, kind, **more)
@@ -96,7 +98,9 @@ def test_preferences_get_a_margin():
     assert [exit_code(policy, run(wins)) for wins in (0.35, 0.35, 0.35, 0.05)] == [0, 0, 0, 1]
 
 
-@pytest.mark.parametrize("name", ["no", "1.10", "a: b # c", 'say "x"', "null", "error 😀", "[x", "*"])
+@pytest.mark.parametrize(
+    "name", ["no", "1.10", "a: b # c", 'say "x"', "null", "error 😀", "[x", "*"]
+)
 def test_names_stay_text(name):
     run = rows([[1, 1, 1]] * 30 + [[None] * 3], criterion=name, ids=[*map(str, range(30)), "1e3"])
     if "error" in name:
@@ -140,5 +144,7 @@ def test_every_rerun_of_a_real_agent_passes(real_data):
 
 
 def test_real_stories_pass_unless_they_got_worse(real_data):
-    baseline, alike, worse = (real_data / f"hanna/{n}.csv" for n in ("gpt-2", "gpt-2-tag", "roberta"))
+    baseline, alike, worse = (
+        real_data / f"hanna/{n}.csv" for n in ("gpt-2", "gpt-2-tag", "roberta")
+    )
     assert [exit_code(suggested(baseline), baseline, run) for run in (alike, worse)] == [0, 1]
