@@ -46,6 +46,7 @@ from .policy.settings import load_policy as load_policy
 from .report.judge_results import Measurement as Measurement
 from .report.ranking import RankedSystem as RankedSystem
 from .report.results import Decision as Decision
+from .report.results import Group as Group
 from .report.results import Metric as Metric
 from .report.results import reporter_for as reporter_for
 from .report.trend import MetricTrend as MetricTrend

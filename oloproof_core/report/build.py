@@ -109,6 +109,7 @@ def _decision(verdict: Verdict, policy: str) -> Decision:
         kind=rule.kind,
         terms=words.terms(verdict),
         state=verdict.state,
+        by_scores=verdict.alone.state,
         reason=verdict.reason,
         explanation=words.explanation(verdict),
         advice=words.advice(verdict),

@@ -10,10 +10,9 @@ from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.policy.direction import direction
 from oloproof_core.report.cases import case_changes, largest_drops, preferences
 from oloproof_core.report.measures import bounded, describe_measures, finite
-from oloproof_core.report.results import IDS_LISTED, Group, Metric, Movement
+from oloproof_core.report.results import IDS_LISTED, Group, Metric, movement_of
 from oloproof_core.report.spread import spread
 from oloproof_core.scores.run import Better
-from oloproof_core.stats.observations import Estimate
 from oloproof_core.stats.quantiles import relative_change
 from oloproof_core.stats.together import holm, shared_level
 from oloproof_core.wording.figures import Units
@@ -66,7 +65,7 @@ def _describe(
     noise = 1e-12 * (1 if criterion.kind == "amount" else criterion.width)
     rose, fell = int((values > noise).sum()), int((values < -noise).sum())
     gained, lost = (rose, fell) if better == "higher" else (fell, rose)
-    alone = _movement(shown, better) if is_change else None
+    alone = movement_of(shown.lower, shown.upper, better) if is_change else None
     return Metric(
         criterion=name,
         kind=criterion.kind,
@@ -128,21 +127,13 @@ def _groups(context: Context, name: str, better: Better | None, tag: str) -> lis
             value=value,
             paired=known,
             missing=len(rows) - known,
-            movement=_movement(shown, better) if paired.is_change else None,
+            movement=movement_of(shown.lower, shown.upper, better) if paired.is_change else None,
             **bounded(shown, units),
         )
         # A group with nothing scored comes first, as the worst there could be.
         sign = 1 if better == "higher" else -1
         ranked.append((-np.inf if shown.estimate is None else sign * shown.estimate, group))
     return [group for _, group in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def _movement(shown: Estimate, better: Better | None) -> Movement:
-    if shown.lower <= 0 <= shown.upper:
-        return "unclear"
-    if better is None:
-        return "rose" if shown.lower > 0 else "fell"
-    return "better" if (shown.lower > 0) == (better == "higher") else "worse"
 
 
 def _mean(values: Floats) -> float | None:

@@ -1,6 +1,7 @@
 """The typed result of a comparison: what `--json` prints and every reporter reads."""
 
 import math
+from collections.abc import Collection
 from typing import Any, Literal
 
 import polars as pl
@@ -8,7 +9,7 @@ from pydantic import Field, PrivateAttr
 
 from oloproof_core import registry
 from oloproof_core._util.model import Model
-from oloproof_core.errors import OloproofError
+from oloproof_core.errors import OloproofError, quote
 from oloproof_core.interface import Step
 from oloproof_core.policy.rule import State
 from oloproof_core.report.changes import Changes
@@ -23,6 +24,15 @@ CASES_LISTED = 20
 Role = Literal["baseline", "candidate", "run"]
 ROLES: dict[int, tuple[Role, ...]] = {1: ("run",), 2: ("baseline", "candidate")}
 Movement = Literal["better", "worse", "rose", "fell", "unclear"]
+
+
+def movement_of(lower: float, upper: float, better: Better | None) -> Movement:
+    """What an interval for a change shows."""
+    if lower <= 0 <= upper:
+        return "unclear"
+    if better is None:
+        return "rose" if lower > 0 else "fell"
+    return "better" if (lower > 0) == (better == "higher") else "worse"
 
 
 def _only_if_set(*, description: str) -> Any:
@@ -68,6 +78,10 @@ class Bounded(Model):
         """`lower` and `upper`, with infinity in place of None."""
         lower, upper = (math.inf if end is None else end for end in (self.lower, self.upper))
         return lower, upper
+
+    def moved(self, better: Better | None) -> Movement:
+        """What the interval shows, where the figure is a change."""
+        return movement_of(*self.bounds, better)
 
 
 class Measure(Model):
@@ -185,6 +199,7 @@ class Decision(Bounded):
     kind: str
     terms: str = Field(description="Its margin, threshold or limit, for people.")
     state: State
+    by_scores: State = Field(description="Its state before any check of judge or evidence.")
     reason: str
     explanation: str
     advice: str | None = Field(description="What would settle an undecided rule.")
@@ -279,7 +294,18 @@ class Report(Model):
 
     def metric(self, criterion: str) -> Metric:
         """The figures of one criterion."""
-        return {metric.criterion: metric for metric in self.metrics}[criterion]
+        for metric in self.metrics:
+            if metric.criterion == criterion:
+                return metric
+        raise KeyError(criterion)
+
+    def movement(self, decision: Decision) -> Movement | None:
+        """Which way the change that a rule reads went, whatever the rule's state."""
+        if not decision.compares:
+            return None
+        metric = self.metric(decision.metric)
+        same = metric.is_change and decision.bounds == metric.bounds
+        return metric.movement if same else decision.moved(metric.better)
 
     def changes(self) -> pl.DataFrame:
         """A row for each criterion and case: its two values, its change and its tags."""
@@ -290,6 +316,13 @@ class Report(Model):
     def render(self, reporter: str = "text", *, colour: bool = False) -> str:
         """The report as any installed reporter writes it."""
         plugin = registry.load("reporter", reporter)
+        kinds = reporter_kinds(plugin)
+        for metric in self.metrics:
+            if metric.kind not in kinds:
+                raise plugin.fault(
+                    f"does not list '{metric.kind}' in its `kinds`, so it could misread "
+                    f"{quote(metric.criterion)}. Use another reporter, or update this one"
+                )
         return plugin.call("oloproof_report", str, report=self, colour=colour)
 
     def assert_allowed(self) -> None:
@@ -301,36 +334,24 @@ class Report(Model):
             blocking = ", ".join(f"{d.rule} ({d.reason})" for d in self.decisions if d.blocks)
             raise AssertionError(f"The gate is blocked by {blocking}.\n\n{self.render()}")
 
+    def __eq__(self, other: object) -> bool:
+        """One read from JSON equals the original, though it lacks the values of single cases."""
+        return isinstance(other, Report) and self.__dict__ == other.__dict__
+
+    __hash__ = None  # type: ignore[assignment]
+
     def __str__(self) -> str:
         return self.render()
 
     def _repr_html_(self) -> str:
-        from tabulate import tabulate
+        from oloproof_core.report.notebook import notebook_html
 
-        metrics = [
-            (m.criterion, m.text, m.scored if m.paired is None else m.paired, m.missing, m.better)
-            for m in self.metrics
-        ]
-        counts = ["paired" if self.compares else "scored", "missing", "better"]
-        tables: list[tuple[list[str], list[Any]]] = [
-            (["role", "run", "id"], [(run.role, run.name, run.id) for run in self.runs]),
-            (["criterion", "change" if self.compares else "mean", *counts], metrics),
-            (
-                ["rule", "state", "reason", "why"],
-                [
-                    (d.rule, d.state, d.reason, f"{d.explanation} {d.advice or ''}")
-                    for d in self.decisions
-                ],
-            ),
-            (["criterion", "judge"], [(j.criterion, j.summary) for j in self.judges]),
-            (["gate", "exit"], [(self.gate.outcome, self.gate.exit_code)] if self.gate else []),
-            (["notes"], [(note,) for note in self.notes]),
-        ]
-        return "\n".join(
-            tabulate(rows, headers, "html", disable_numparse=True)
-            for headers, rows in tables
-            if rows
-        )
+        return notebook_html(self)
+
+
+def reporter_kinds(plugin: registry.Plugin) -> Collection[Kind]:
+    """The kinds that a reporter says it can write. Others' figures mean something else."""
+    return tuple(getattr(plugin.entry_point.load(), "kinds", ("pass_fail", "score")))
 
 
 def reporter_for(suffix: str) -> str:

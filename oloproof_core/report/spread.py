@@ -7,6 +7,7 @@ from oloproof_core.report.results import Bin
 from oloproof_core.scores.run import Criterion
 
 _BINS = 21
+_LARGEST_RATIO = 1000
 _SMALLEST_SHOWN = 1e-9
 
 
@@ -23,13 +24,14 @@ def spread(values: Floats, criterion: Criterion, is_change: bool) -> list[Bin]:
 
 
 def _on_log_scale(values: Floats, is_change: bool) -> list[Bin]:
-    """Amounts, or ratios. Zero and infinity join the end bins."""
+    """Amounts, or ratios. Zero, infinity and the most extreme ratios join the end bins."""
     with np.errstate(divide="ignore"):
         logs = np.log(values)
     seen = logs[np.isfinite(logs)]
     low, high = (seen.min(), seen.max()) if len(seen) else (0.0, 0.0)
     if is_change:
-        low, high = -max(-low, high), max(-low, high)
+        high = min(max(-low, high), np.log(_LARGEST_RATIO))
+        low = -high
     if high - low < _SMALLEST_SHOWN:
         low, high = low - 1, high + 1
     return [

@@ -1,13 +1,17 @@
 """The check of a reporter: any report can be written, and names in it stay text."""
 
 import json
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import get_args
 from xml.etree import ElementTree
 
 from oloproof_core.api.compare import compare
-from oloproof_core.report.results import Report
+from oloproof_core.report.results import Report, reporter_kinds
 from oloproof_core.scores.imported import ImportOptions
+from oloproof_core.scores.run import Kind
 from oloproof_core.testing.verdicts import checking, require
 
 _NAME = "x\"'&<injected>[a](//injected)\x1b[5m\x08\ninjected"
@@ -22,7 +26,9 @@ def check_reporter(name: str) -> None:
         if plugin.implements("oloproof_report_suffix"):
             suffix = plugin.call("oloproof_report_suffix", str)
             require(re.fullmatch(r"\.[a-z0-9]+", suffix), "its suffix must be like .md.")
-        for report in _reports():
+        kinds = reporter_kinds(plugin)
+        require(set(kinds) <= set(get_args(Kind)), f"its kinds must be among {get_args(Kind)}.")
+        for report in (*_reports(), *_reports_of_kinds(kinds)):
             _check_text(report.render(name), suffix)
 
 
@@ -53,6 +59,42 @@ def _reports() -> list[Report]:
         )
         for runs in ([before, after], [after])
         for policy in ({"rules": rules}, None)
+    ]
+
+
+def _reports_of_kinds(kinds: Collection[Kind]) -> Iterator[Report]:
+    """Groups, tries and stages, and the reporter's further kinds, with ends that have no bound."""
+    cases: dict[Kind, list[list[list[int]]]] = {
+        "pass_fail": [[[1, 1], [1, 0], [0, 0], [1, 1]], [[0, 0], [1, 1], [1, 1], [1, 0]]],
+        "amount": [[[0], [2], [30], [4]], [[5], [0], [900], [4]]],
+        "preference": [[[1, 1], [1, -1], [0, 0], [-1, -1]]],
+    }
+    rules = [{"id": _NAME, "kind": "superiority", "metric": _NAME, "by": "group"}]
+    grouped = partial(compare, by="group", judges=None, options=ImportOptions(free_text="keep"))
+    for kind, sides in cases.items():
+        if kind in kinds:
+            runs = [_rows(kind, side) for side in sides]
+            yield grouped(runs[-1])
+            yield grouped(*runs, policy={"rules": rules})
+            if len(runs) == 2:
+                yield grouped(*runs, policy={"rules": rules, "stages": [2]}, attempt=_NAME)
+
+
+def _rows(kind: Kind, cases: Sequence[Sequence[int]]) -> list[dict[str, object]]:
+    """A run of one criterion with these tries at each case, in two groups."""
+
+    def cells(value: int) -> dict[str, object]:
+        if kind == "preference":
+            return {"preferred": ("baseline", "tie", "candidate")[value + 1]}
+        if kind == "amount":
+            return {"score": value, "score_min": 0, "score_max": math.inf}
+        return {"passed": bool(value)}
+
+    return [
+        {"case_id": f"{_NAME}{case}", "criterion": _NAME, "repeat": repeat}
+        | {"tag_group": _NAME * (case % 2), **cells(value)}
+        for case, tries in enumerate(cases)
+        for repeat, value in enumerate(tries)
     ]
 
 

@@ -43,6 +43,8 @@ def advice(verdict: Verdict) -> str | None:
         )
     elif verdict.needs:
         sentences.append(advise(verdict.needs, rule, evidence, verdict.goal))
+        if verdict.needs.cases and rule.passes_early and not verdict.context.policy.stages:
+            sentences.append("With `stages`, a run can stop sooner.")
     if short := max(((s.given > 0) & (s.given < s.counts)).sum() for s in evidence.sample.sides):
         sentences.append(
             f"Tries are missing from {counted(int(short), 'case')}. If some cases get more tries "

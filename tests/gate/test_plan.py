@@ -35,7 +35,7 @@ def test_the_command_python_and_the_report_give_one_number(oloproof):
     assert (
         f"fresh sample of about {expected.cases_needed} cases" in oloproof("plan", *arguments).out
     )
-    assert decided(PROMISING, BETTER).advice == expected.advice
+    assert decided(PROMISING, BETTER).advice.startswith(expected.advice)
 
 
 def test_stored_runs_can_be_planned_for(oloproof):

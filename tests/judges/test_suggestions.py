@@ -27,7 +27,9 @@ def test_a_reports_commands_validate_each_judge(project):
     command = ("scores", "import", write_rows("run.csv", rows), *elsewhere)
     earlier = Path(re.search(r"--out (\S+)", project.ok(*command).out)[1])
     earlier.write_text("an earlier sheet")
-    project.follow(printed_commands(project.ok(*command).out), truth)
+    for _ in ("it's fine", "-safe"):
+        labelled = project.follow(printed_commands(project.ok(*command).out), truth)
+        project.follow(printed_commands(labelled.out), truth)
     assert {j["status"] for j in project.json("evaluators", "list", *elsewhere)} == {"validated"}
     assert earlier.read_text() == "an earlier sheet"
 

@@ -1,3 +1,4 @@
+import math
 from html.parser import HTMLParser
 
 import polars as pl
@@ -39,8 +40,31 @@ def moved(up=0, down=0, same=100, missing=0, **names):
     return verdicts(before, **names), verdicts(after, **names)
 
 
-def reported(runs, *rules, names=(), **settings):
+def run_of(cases, kind="pass_fail", **tags):
+    """A run with these values, or lists of tries, of any kind and with any tags."""
+    cells = {
+        "pass_fail": lambda value: {"passed": bool(value)},
+        "preference": lambda value: {"preferred": ("baseline", "tie", "candidate")[value + 1]},
+        "amount": lambda value: {"score": float(value), "score_min": 0, "score_max": math.inf},
+    }[kind]
+    return [
+        {"case_id": f"case-{case:04}", "criterion": "ok", "repeat": repeat, **cells(value)}
+        | {f"tag_{tag}": values[case] for tag, values in tags.items()}
+        for case, tries in enumerate(cases)
+        for repeat, value in enumerate(tries if isinstance(tries, list) else [tries])
+    ]
+
+
+def reported(runs, *rules, names=(), by=(), attempt=None, **settings):
     rules = [{"id": f"rule-{n}", "metric": "ok"} | rule for n, rule in enumerate(rules)]
     policy = {"require_validated_evaluators": False, "rules": rules, **settings}
     keep = ImportOptions(free_text="keep")
-    return compare(*runs, policy=policy if rules else None, judges=None, names=names, options=keep)
+    return compare(
+        *runs,
+        policy=policy if rules else None,
+        judges=None,
+        names=names,
+        options=keep,
+        by=by,
+        attempt=attempt,
+    )

@@ -40,7 +40,7 @@ def test_it_opens_with_the_two_answers_and_ends_with_what_would_settle_them(exam
     parts = [
         "Is it real? Not established",
         "Can you trust the judge? Not yet known",
-        "Gate: BLOCK (exit 3)",
+        "Gate: BLOCK Held by",
         "+0.022 [-0.013, +0.057]",
         "q023 0.830 0.400",
         "Not checked against people",

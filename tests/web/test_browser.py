@@ -55,7 +55,7 @@ def test_a_bad_file_is_replaced_without_choosing_the_rest_again(server, page):
     )
     page.locator(".drop").last.dispatch_event("drop", {"dataTransfer": dropped})
     press(page, "Compare")
-    shows(page, "Gate: BLOCK (exit 3)")
+    shows(page, "Gate: BLOCK")
     assert "+0.022 [-0.013, +0.057]" in server.page(page.url).text
 
 

@@ -14,6 +14,8 @@ from oloproof_plugins.reporters import _plots as plots
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+kinds = ("pass_fail", "score", "amount", "preference")
+
 
 @hookimpl
 def oloproof_report(report: Report) -> str:

@@ -6,6 +6,8 @@ import re
 import oloproof_core as core
 from oloproof_core import Report, Source, hookimpl
 
+kinds = ("pass_fail", "score", "amount", "preference")
+
 
 @hookimpl
 def oloproof_report(report: Report) -> str:

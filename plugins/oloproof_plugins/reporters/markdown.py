@@ -5,16 +5,21 @@ from collections.abc import Iterator
 
 import oloproof_core as core
 from oloproof_core import Report, Source, hookimpl, printable, wording
+from oloproof_core.kit import Metric
+
+kinds = ("pass_fail", "score", "amount", "preference")
+_MOST_IN_FULL = 20
 
 # Markup, HTML, and what GitHub turns into links, mentions, emoji or maths.
 _ACTIVE = re.compile(
     r"[\\`*<>|~&#$!]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|:(?=\S)|(?<=www)\.", re.I
 )
+_MENTION = re.compile(r"@(?!(?<=pass@)\d+(?: |$))")
 
 
 def _text(text: str) -> str:
     escaped = _ACTIVE.sub(r"\\\g<0>", printable(text))
-    return escaped.replace("\\<", "&lt;").replace("@", "@<!-- -->")
+    return _MENTION.sub("@<!-- -->", escaped.replace("\\<", "&lt;"))
 
 
 @hookimpl
@@ -35,27 +40,29 @@ def oloproof_recognise(source: Source) -> bool:
 def _blocks(report: Report) -> Iterator[str]:
     yield "## Is it real?"
     yield _text(wording.is_it_real(report))
+    shown, _, summaries = wording.explained(report)
     rules = [
-        f"- **{_text(wording.rule_title(d, report))}** on {_text(d.metric)}: "
+        f"- **{_text(wording.rule_title(d, report, criterion=False))}** on {_text(d.metric)}: "
         f"**{wording.OUTCOMES[d.state]}** (`{d.reason}`). {_text(wording.why(d, report))}"
-        for d in report.decisions
+        for d in shown
     ]
+    rules += [f"- Rule {_text(summary)}" for summary in summaries]
     rules += [
-        f"- **{_text(s.rule)}**: not decided, since it needs two runs." for s in report.not_decided
+        f"- **{_text(rule)}**: not decided, since it needs two runs."
+        for rule in wording.not_decided(report)
     ]
     yield "\n".join(rules)
     yield f"**{wording.gate_line(report)}**"
-    yield "\n".join(_table(report))
-    for metric in report.metrics:
-        facts = wording.how_counted(metric) + [wording.missing_cases(metric, 20)] * bool(
-            metric.missing
-        )
-        yield f"**{_text(metric.criterion)}**: {_text(' '.join(facts))}" if facts else ""
+    yield _text(wording.stage_line(report))
+    yield _table(_criteria(report))
+    for metric in wording.most_urgent(report, _MOST_IN_FULL):
+        yield from _details(metric, report)
+    yield wording.not_in_full(report, _MOST_IN_FULL)
     yield from (f"Note: {_text(aside)}" for aside in wording.asides(report))
     yield "## Can you trust the judge?"
     yield _text(wording.can_you_trust_the_judge(report))
     yield "\n".join(
-        f"- **{_text(wording.judge_title(j))}**: {_text(j.summary)}" for j in report.judges
+        f"- **{_text(title)}**: {_text(summary)}" for title, summary in wording.judge_lines(report)
     )
     if commands := wording.next_steps(report):
         yield "To check it against people:"
@@ -66,18 +73,39 @@ def _blocks(report: Report) -> Iterator[str]:
     )
 
 
-def _table(report: Report) -> Iterator[str]:
-    extra = ["Means", "Moved", "Worst cases"] if report.compares else []
-    headers = ["Criterion", "Change" if report.compares else "Mean", "Cases", *extra]
-    yield f"| {' | '.join(headers)} |\n|{'---|' * len(headers)}"
-    for metric in report.metrics:
-        cells = [metric.criterion, metric.text, wording.counts(metric)]
-        if report.compares and not metric.is_change:
-            cells += ["", "", ""]
-        elif report.compares:
-            worst = ", ".join(drop.case_id for drop in metric.largest_drops[:3])
-            cells += [wording.means(metric), wording.moves(metric), worst]
-        yield f"| {' | '.join(map(_text, cells))} |"
+def _criteria(report: Report) -> wording.Table:
+    names = {wording.figure_name(metric) for metric in report.metrics}
+    headers = ["Criterion", names.pop() if len(names) == 1 else "Figure", "Cases"]
+    rows = [[m.criterion, m.text, wording.counts(m)] for m in report.metrics]
+    if report.compares:
+        headers += ["Reading", "Moved", "Worst cases"]
+        for row, metric in zip(rows, report.metrics, strict=True):
+            row += [
+                wording.reading(metric, report),
+                wording.overview(metric),
+                ", ".join(drop.case_id for drop in metric.largest_drops[:3]),
+            ]
+    return wording.Table(headers, rows)
+
+
+def _details(metric: Metric, report: Report) -> Iterator[str]:
+    facts = [wording.case_tally(metric), *wording.how_counted(metric)]
+    facts += [wording.missing_cases(metric, 20)] * bool(metric.missing)
+    if any(facts) or metric.groups:
+        yield f"**{_text(metric.criterion)}**: {_text(' '.join(filter(None, facts)))}".strip()
+    if wording.lists_cases(metric, report):
+        yield _table(wording.case_table(metric))
+    yield _table(wording.measure_table(metric))
+    for groups in wording.groups_by_tag(metric):
+        yield _table(wording.group_table(metric, groups))
+
+
+def _table(table: wording.Table) -> str:
+    if not table.rows:
+        return ""
+    top, *rows = (f"| {' | '.join(map(_text, row))} |" for row in (table.headers, *table.rows))
+    lines = [top, f"|{'---|' * len(table.headers)}", *rows]
+    return "\n".join(lines + ["", _text(table.rest)] * bool(table.rest))
 
 
 @hookimpl

@@ -9,9 +9,12 @@ import click
 import oloproof_core as core
 from oloproof_core import Report, hookimpl, printable, wording
 from oloproof_core.kit import Metric, table
+from oloproof_plugins.reporters._plots import change_axis
 
 Paint: TypeAlias = Callable[[str, str], str]
 
+kinds = ("pass_fail", "score", "amount", "preference")
+_MOST_IN_FULL = 20
 _WIDTH = 100
 _HALF_PLOT = 10
 _COLOURS = {
@@ -29,12 +32,11 @@ def oloproof_report(report: Report, colour: bool) -> str:
     runs = [(run.role.capitalize(), run.name, run.id, run.tool or "") for run in report.runs]
     sections = [
         table(runs),
-        [line for metric in report.metrics for line in _metric(metric, metric.is_change, paint)],
+        list(_metrics(report, paint)),
         [line for aside in wording.asides(report) for line in _wrapped(f"Note: {aside}")],
-        _answers(report, paint),
-        _decisions(report, paint),
+        [*_answers(report, paint), *_next_step(report), *_decisions(report, paint)],
     ]
-    return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
+    return "\n\n".join("\n".join(lines).rstrip() for lines in sections if lines) + "\n"
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
@@ -48,36 +50,56 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
     )
 
 
-def _metric(metric: Metric, compares: bool, paint: Paint) -> Iterator[str]:
-    yield f"{printable(metric.criterion)}: {metric.text} · {wording.counts(metric)}"
+def _metrics(report: Report, paint: Paint) -> Iterator[str]:
+    in_full = {metric.criterion for metric in wording.most_urgent(report, _MOST_IN_FULL)}
+    for metric in report.metrics:
+        yield f"{printable(metric.criterion)}: {metric.text} · {wording.counts(metric)}"
+        if metric.criterion in in_full:
+            yield from _details(metric, report, paint)
+    yield from _wrapped(wording.not_in_full(report, _MOST_IN_FULL))
+
+
+def _details(metric: Metric, report: Report, paint: Paint) -> Iterator[str]:
+    if metric.is_change:
+        yield f"  {paint(_plot(metric), metric.movement or '')}  {wording.overview(metric)}"
+    cases = wording.case_table(metric) if wording.lists_cases(metric, report) else None
     facts = wording.how_counted(metric)
-    if compares:
-        plot = paint(_plot(metric), metric.movement or "")
-        yield f"  {plot}  {wording.means(metric)} · {wording.moves(metric)}"
-    if worst := ", ".join(drop.case_id for drop in metric.largest_drops[:3]):
+    lists_broken = cases and metric.cases and metric.cases.broken.count
+    if metric.largest_drops and not lists_broken:
+        worst = ", ".join(drop.case_id for drop in metric.largest_drops[:3])
         facts.append(f"{wording.largest_drops(metric)}: {worst}.")
     if metric.missing:
         facts.append(wording.missing_cases(metric))
-    yield from _wrapped(" ".join(facts), "  ")
+    tally = wording.case_tally(metric)
+    yield from _wrapped(" ".join(facts if cases else [*facts, tally]), "  ")
+    tables = [
+        _table(wording.measure_table(metric)),
+        _wrapped(tally, "  ") + _table(cases) if cases else [],
+        *(_table(wording.group_table(metric, one)) for one in wording.groups_by_tag(metric)),
+    ]
+    for lines in filter(None, tables):
+        yield from (*lines, "")
+
+
+def _table(shown: wording.Table) -> list[str]:
+    lines = table(shown.rows, shown.headers) if shown.rows else []
+    return [f"    {line}" for line in lines] + _wrapped(shown.rest, "    ")
 
 
 def _plot(metric: Metric) -> str:
     """The interval against zero, which is the middle. A bound never rounds across it."""
-    lower, upper = (
-        (min(end, 10) for end in metric.bounds) if metric.kind == "amount" else metric.bounds
-    )
-    reach = max(-lower, upper) or 1
+    axis = change_axis(metric, [metric], room=1)
 
     def column(value: float) -> int:
-        steps = max(1, round(abs(value) / reach * _HALF_PLOT))
+        steps = max(1, round(abs(2 * axis.share(value) - 1) * _HALF_PLOT))
         return _HALF_PLOT + (steps if value > 0 else -steps if value < 0 else 0)
 
     cells = ["."] * (2 * _HALF_PLOT + 1)
-    start, end = column(lower), column(upper)
+    start, end = map(column, metric.bounds)
     cells[start : end + 1] = "=" * (end + 1 - start)
     if metric.estimate is not None:
         cells[min(max(column(metric.estimate), start), end)] = "*"
-    cells[start], cells[end], cells[_HALF_PLOT] = "[", "]", "0"
+    cells[start], cells[end], cells[_HALF_PLOT] = "[", ">" if metric.upper is None else "]", "0"
     return "".join(cells)
 
 
@@ -87,16 +109,23 @@ def _answers(report: Report, paint: Paint) -> Iterator[str]:
         yield from (paint(question, "") + first.removeprefix(question), *rest)
 
     yield from answered("Is it real?", wording.is_it_real(report))
-    for decision in report.decisions:
-        yield from _wrapped(
-            f"{wording.rule_title(decision, report)}: {wording.why(decision, report)}", "  "
-        )
+    shown, _, summaries = wording.explained(report)
+    reasons = [f"{wording.rule_title(d, report)}: {wording.why(d, report)}" for d in shown]
+    for reason in reasons + summaries:
+        yield from _wrapped(reason, "  ")
     yield from answered("Can you trust the judge?", wording.can_you_trust_the_judge(report))
-    for judge in report.judges:
-        yield from _wrapped(f"{wording.judge_title(judge)}: {judge.summary}", "  ")
-    if commands := wording.next_steps(report):
-        yield "  To check it against people:"
-        yield from (f"    {printable(command)}" for command in commands)
+    for title, summary in wording.judge_lines(report):
+        yield from _wrapped(f"{title}: {summary}", "  ")
+
+
+def _next_step(report: Report) -> Iterator[str]:
+    """Or else a blank line. Either sets the decisions apart from the answers."""
+    yield from _wrapped(wording.stage_line(report))
+    if step := wording.next_step(report):
+        yield step[0]
+        yield from (f"  {printable(command)}" for command in step[1])
+    else:
+        yield ""
 
 
 def _decisions(report: Report, paint: Paint) -> Iterator[str]:
@@ -104,7 +133,7 @@ def _decisions(report: Report, paint: Paint) -> Iterator[str]:
         yield wording.gate_line(report)
         return
     rows: list[tuple[str, ...]] = [
-        (wording.rule_title(d, report), d.metric, d.kind, d.state, d.reason)
+        (wording.rule_title(d, report, criterion=False), d.metric, d.kind, d.state, d.reason)
         for d in report.decisions
     ]
     rows += [
