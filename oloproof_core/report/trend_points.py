@@ -14,8 +14,7 @@ from oloproof_core.pairing.series import Break, Series, split, suite_changes
 from oloproof_core.policy.direction import direction
 from oloproof_core.policy.settings import Policy
 from oloproof_core.report.measures import bounded, finite
-from oloproof_core.report.metrics import _movement
-from oloproof_core.report.results import CASES_LISTED
+from oloproof_core.report.results import CASES_LISTED, movement_of
 from oloproof_core.report.trend import CaseHistories, CaseHistory, Change, MetricTrend, Point
 from oloproof_core.scores.run import Criterion
 from oloproof_core.stats.intervals import Method
@@ -109,7 +108,7 @@ class Follower:
         return Change(
             **bounded(shown, Units.of(criterion, change=True)),
             against=series.runs[earlier],
-            movement=_movement(shown, direction(criterion)),
+            movement=movement_of(shown.lower, shown.upper, direction(criterion)),
             missing=int((~statistic.known).sum()),
         )
 
