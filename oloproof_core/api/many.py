@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from oloproof_core._util.progress import PROGRESS
 from oloproof_core.api.inputs import file_or_run
+from oloproof_core.api.policy_reading import options_under
 from oloproof_core.errors import OloproofError, printable, quote_name, suggest
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.standing import standing
@@ -33,22 +34,24 @@ def read_many(
     store: StoreLike | None,
     importer: str | None,
     options: ImportOptions | None,
+    policy: Policy | None,
 ) -> list[Run]:
     """The runs in order: one for each input, or for each system that an input holds.
 
     `metrics` and `amounts` are read from a table or an export, and other inputs have them already.
     """
     given = options or ImportOptions()
-    amounts = (*given.amounts, *amounts)
-    wanted = [name for name in (*given.metrics, *metrics) if name not in amounts]
-    options = replace(given, metrics=wanted, amounts=amounts)
+    options = options_under([policy] if policy else [], (), given)
+    amounts = (*options.amounts, *amounts)
+    wanted = [name for name in (*options.metrics, *metrics) if name not in amounts]
+    options = replace(options, metrics=wanted, amounts=amounts)
     listed, readings = _by_name(inputs), []
     for number, (name, scores) in enumerate(listed, 1):
         PROGRESS.info("Reading input %d of %d...", number, len(listed))
         found = file_or_run(scores, store) if isinstance(scores, str) else scores
         for own in [replace(options, select=one) for one in select] or [options]:
             reading = read(found, importer, own, name or f"run {number}")
-            asked = replace(own, metrics=given.metrics, amounts=given.amounts)
+            asked = replace(given, select=own.select)
             readings.append(reading._replace(run=named(reading.run, name, None), options=asked))
     if readings:
         check_options_apply(readings, importer)

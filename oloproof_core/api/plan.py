@@ -44,7 +44,7 @@ def plan(
     power, settings = _share("power", power), load_policy(policy)
     effect = None if effect is None else _amount("effect", effect)
     if baseline is not None and cases is None and pass_rate is None:
-        runs = read_runs(baseline, candidate)
+        runs = read_runs(baseline, candidate, policy=settings)
     elif baseline is None and candidate is None and cases is not None and pass_rate is not None:
         if not 1 <= cases <= _MOST_CASES:
             raise OloproofError(f"{option('cases')} must be from 1 to {_MOST_CASES:,}.")

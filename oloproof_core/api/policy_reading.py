@@ -31,12 +31,12 @@ def read_under(
 
     A policy serves many commands, some of them on scores files and stored runs alone.
     """
-    in_full = partial(_combined, policies, _tags_used(policies, by))
+    in_full = partial(options_under, policies, _tags_used(policies, by))
     run, used, again = read(scores, importer, in_full(options), title)
     if again is None:
         return Reading(run, options)
     for policy in policies if len(policies) > 1 else ():
-        own = _combined([policy], used.tags, options)
+        own = options_under([policy], used.tags, options)
         if own == used:
             continue
         alone = None
@@ -58,9 +58,10 @@ def _tags_used(policies: Sequence[Policy], by: Sequence[str]) -> list[str]:
     return [*by, *(tag for rule in rules for tag in (*rule.where, rule.by) if tag)]
 
 
-def _combined(
+def options_under(
     policies: Sequence[Policy], tags: Sequence[str], options: ImportOptions
 ) -> ImportOptions:
+    """The user's options, with these tags and what each policy's `read` adds."""
     values: dict[str, Any] = vars(options) | {"tags": (*tags, *options.tags)}
     said_by: dict[str, str] = {}
     for policy in policies:

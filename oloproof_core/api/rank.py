@@ -21,7 +21,7 @@ from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
 from oloproof_core.pairing.lineup import Lined, Lineup, Suite
 from oloproof_core.policy.rule import Amount, check_amount
-from oloproof_core.policy.settings import Policy, PolicyLike
+from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
 from oloproof_core.report.ranking import Cost, Entrant, Ranking, cost_of, rank_entrants
 from oloproof_core.scores.imported import ImportOptions
 from oloproof_core.scores.run import Criterion, Run
@@ -48,6 +48,7 @@ def rank(
     `systems` is a list of inputs, a dict of them by name, or one table of several systems.
     `cost` names an amount, and `baseline` a system. Only a policy's settings are used.
     """
+    policy = None if policy is None else load_policy(policy)
     runs = read_many(
         systems,
         metrics=[] if metric is None else [metric],
@@ -56,6 +57,7 @@ def rank(
         store=store,
         importer=importer,
         options=options,
+        policy=policy,
     )
     runs = _with_distinct_names(told_apart(runs))
     if len(runs) < 2:

@@ -18,7 +18,7 @@ from oloproof_core.interface import option
 from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
 from oloproof_core.pairing.lineup import Suite
-from oloproof_core.policy.settings import PolicyLike
+from oloproof_core.policy.settings import PolicyLike, load_policy
 from oloproof_core.report.trend import Trend, TrendRun
 from oloproof_core.report.trend_points import Follower
 from oloproof_core.scores.imported import ImportOptions
@@ -45,6 +45,7 @@ def trend(
     whole history. Only a policy's settings are used.
     """
     asked = [metric] if isinstance(metric, str) else metric
+    policy = None if policy is None else load_policy(policy)
     ordered = told_apart(
         read_many(
             _history(runs, store) or runs,
@@ -53,6 +54,7 @@ def trend(
             store=store,
             importer=importer,
             options=options,
+            policy=policy,
         )
     )
     if len(ordered) < 2:

@@ -34,6 +34,9 @@ def test_every_command_reads_by_it(oloproof, files):
     assert oloproof("scores", "import", *files, *option).code == 0
     assert oloproof("scores", "import", *files, *option, "--scale", "stars", 1, 5).code == 0
     assert oloproof("scores", "compare", "a", "b", *option).code == 0
+    for command in ("plan", "rank", "trend"):
+        assert oloproof(command, *files, *option).code == 0
+    assert core.plan(*files, policy="p.yaml").rules[0].rule == "r"
     staged = json.loads(Path("p.yaml").read_text()) | {"stages": [20]}
     assert len(core.next_cases("a.csv", policy=staged, attempt="x")) == 20
 

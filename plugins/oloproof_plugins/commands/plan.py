@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import textwrap
-from pathlib import Path
 from typing import Any
 
 import click
@@ -62,15 +61,12 @@ def plan(
         raise click.UsageError("give --policy. `oloproof policy suggest` writes a first one.")
     if baseline is None and any(given.values()):
         raise click.UsageError("the options for reading a file need a pilot's files.")
-    inputs = [
-        name if _is_file(name) else core.RunStore(store).get(name)
-        for name in (baseline, candidate)
-        if name is not None
-    ]
-    runs = kit.read_runs(*inputs, **kit.import_arguments(given)) if inputs else []
+    rules = kit.load_policy(_USUAL_RULES if policy is None else policy)
+    inputs = [kit.file_or_run(name, store) for name in (baseline, candidate) if name is not None]
+    runs = kit.read_runs(*inputs, policy=rules, **kit.import_arguments(given)) if inputs else []
     result = core.plan(
         *runs,
-        policy=_USUAL_RULES if policy is None else policy,
+        policy=rules,
         effect=effect,
         power=power,
         judges=judges,
@@ -95,11 +91,6 @@ def _title(rule: core.RulePlan) -> str:
         for tag, values in rule.where.items()
     )
     return f"{rule.rule} ({rule.kind} on {read}{''.join(tags)})"
-
-
-def _is_file(name: str) -> bool:
-    """A mistyped `after.csv` is a missing file, but `gpt-4.1` may name a stored run."""
-    return name == "-" or Path(name).exists() or Path(name).suffix[1:].isalpha()
 
 
 @core.hookimpl
