@@ -16,7 +16,7 @@ from oloproof_core.pairing.tags import Tags
 from oloproof_core.pairing.versions import versions_spelt_alike
 from oloproof_core.policy.metrics import check_metrics_exist, under_policy
 from oloproof_core.policy.settings import Policy
-from oloproof_core.scores.run import Criterion, Run
+from oloproof_core.scores.run import Criterion, Rows, Run
 from oloproof_core.stats.tries import Sample, Tries
 
 
@@ -62,7 +62,7 @@ class Pairing:
         shared = {n: c for n, c in self.criteria.items() if len(self.runs_with(n)) == len(runs)}
         self.not_compared = sorted({*runs[0].criteria, *runs[-1].criteria} - shared.keys())
         check_same_judges(runs, shared.values(), self._positions)
-        check_same_rubrics(runs, shared)
+        check_same_rubrics(runs, shared, policy.exclude)
         self.tags = Tags(runs, self._positions, len(self.case_ids))
         self._cluster_names = names = cluster_names(runs, self.case_ids, self._positions, policy)
         self._clusters = None if names is None else cluster_codes(names)
@@ -89,14 +89,16 @@ class Pairing:
                 rows, starts, self._positions[-len(runs) :], strict=True
             )
         ]
-        cases, sides, tries = _union(present[0], present[-1]), [], []
-        for own, first, own_cases in zip(rows, starts, present, strict=True):
-            given = counts = np.diff(first, append=len(own.case)).astype(np.int32)
+        each = [
+            np.diff(first, append=len(own.case)) for own, first in zip(rows, starts, strict=True)
+        ]
+        cases, sides, tries = _union(present[0], present[-1]), [], _numbers_of_tries(rows, each)
+        for own, counts, own_cases, number in zip(rows, each, present, tries, strict=True):
+            given = counts.astype(np.int32)
             if len(own_cases) < len(cases):
                 given = np.zeros(len(cases), np.int32)
                 given[np.searchsorted(cases, own_cases)] = counts
-            tries.append(number_of_tries(counts))
-            owed = 1 if self._policy.tries_per_case == "as_given" else tries[-1]
+            owed = 1 if self._policy.tries_per_case == "as_given" else number
             sides.append(Tries.of(own.value, given, owed))
         sample = Sample(
             cases,
@@ -155,3 +157,18 @@ def number_of_tries(counts: Indices) -> int:
     """The largest that a tenth of the cases reach. The commonest would hide omitted tries."""
     reaching = np.bincount(counts)[::-1].cumsum()[::-1]
     return int(np.flatnonzero(10 * reaching >= len(counts))[-1])
+
+
+def _numbers_of_tries(rows: Sequence[Rows], counts: Sequence[Indices]) -> list[int]:
+    """Where nearly every case omits a try, the names of the repeats may still show the gaps.
+
+    They count as far as the other run bears them out.
+    """
+    reached = [number_of_tries(own) for own in counts]
+    if len(set(reached)) == 1:
+        return reached
+    named = [
+        int((10 * np.bincount(own.repeat) >= len(cases)).sum())
+        for own, cases in zip(rows, counts, strict=True)
+    ]
+    return [max(own, min(names, max(reached))) for own, names in zip(reached, named, strict=True)]

@@ -10,7 +10,9 @@ from oloproof_core.pairing.instruments import mismatch
 from oloproof_core.scores.run import Run
 
 
-def check_same_rubrics(runs: Sequence[Run], criteria: Iterable[str]) -> None:
+def check_same_rubrics(
+    runs: Sequence[Run], criteria: Iterable[str], excluded: Sequence[str] = ()
+) -> None:
     """Only a case that has a rubric's hash in both runs can show a change."""
     if len(runs) == 1 or any(run.rubrics is None for run in runs):
         return
@@ -18,6 +20,7 @@ def check_same_rubrics(runs: Sequence[Run], criteria: Iterable[str]) -> None:
     changed = (
         first.join(last, on=["criterion", "case"])
         .filter(pl.col("criterion").is_in(list(criteria)))
+        .filter(~pl.col("case").is_in(list(excluded)))
         .filter(pl.col("rubric") != pl.col("rubric_right"))
         .sort("criterion", "case")
         .collect()

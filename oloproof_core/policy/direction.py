@@ -5,15 +5,21 @@ import re
 from oloproof_core.errors import OloproofError
 from oloproof_core.scores.run import Better, Criterion
 
-_USUALLY_LOWER = re.compile(
-    r"toxic(ity)?|hallucinat\w+|bias(e[sd])?|err(or|ors|ored)?|loss(es)?|[wct]er|perplexity|ppl|"
-    r"r?mse|map?e|nll|brier|ece|distance|regret|harm(s|ful|fulness)?|unsafe|malicious\w*|misuse|"
-    r"violat\w+|leak\w*|pii|jailb\w+|profanity|offensive\w*|hate(ful)?|flagged|refus\w+|"
-    r"fail(s|ed|ures?)?|incorrect\w*|wrong|contradict\w+|crash\w*|timeouts?|latency|duration|cost"
+_BAD = (
+    r"toxic(ity)?|hallucinat\w+|bias(e[sd])?|err(or|ors|ored)?|(log)?loss(es)?|[wct]er|perplexity|"
+    r"ppl|r?mse|map?e|nll|brier|ece|distance|regret|bits per|false (positive|negative|alarm)s?|"
+    r"f[pn]r|noise sensitivity|harm(s|ful|fulness)?|unsafe|nsfw|malicious\w*|misuse|violat\w+|"
+    r"leak\w*|pii|jailb\w+|injection|attack success|asr|profanity|offensive\w*|hate(ful)?|flagged|"
+    r"refus\w+|fail(s|ed|ures?)?|incorrect\w*|wrong|mistakes?|defects?|contradict\w+|crash\w*|"
+    r"timeouts?|latency|duration|cost"
 )
-# `toxicity_passed`, `no_errors` and `error_handling` name something good.
-_REVERSES = re.compile(r"pass(ed|es)?|no|not|non|never|free|without|avoid\w*|handling|accuracy|f1")
-_WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])")
+_USUALLY_LOWER = re.compile(rf"\b({_BAD})\b")
+# `no_errors`, `error_handling` and `toxicity_passed` name something good.
+_REVERSED = re.compile(
+    rf"\b(no|not|non|never|without|avoid\w*)( ({_BAD}))+\b|.* passed$|"
+    rf"\b(({_BAD}) )+(free|pass|passes|handling|detection|accuracy|resistance)\b"
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def direction(criterion: Criterion) -> Better | None:
@@ -22,11 +28,8 @@ def direction(criterion: Criterion) -> Better | None:
         return criterion.better
     if criterion.kind in ("amount", "preference"):
         return "lower" if criterion.kind == "amount" else "higher"
-    words = [word.lower() for word in _WORD.findall(criterion.name)]
-    doubtful = any(map(_USUALLY_LOWER.fullmatch, words)) and not any(
-        map(_REVERSES.fullmatch, words)
-    )
-    return None if doubtful else "higher"
+    words = " ".join(_WORD.findall(criterion.name)).lower()
+    return None if _USUALLY_LOWER.search(_REVERSED.sub("", words)) else "higher"
 
 
 def required_direction(criterion: Criterion) -> Better:

@@ -49,7 +49,22 @@ def test_true_is_the_failure_where_lower_is_better(value, state):
     assert decided([rows([value] * 50, better="lower")], {"max_failures": 0}).state == state
 
 
-@pytest.mark.parametrize("name", ["hallucination_rate", "Toxicity", "WER", "evalLoss", "is-biased"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "hallucination_rate",
+        "Toxicity",
+        "WER",
+        "evalLoss",
+        "is-biased",
+        "toxicity2",
+        "free_text_errors",
+        "non_english_toxicity",
+        "hallucination_first_pass",
+        "nsfw",
+        "false_positive_rate",
+    ],
+)
 def test_a_name_that_suggests_lower_has_no_direction(name):
     runs = [named(run, name) for run in changes(0, 100, 60)]
     report = compare(*runs)
@@ -66,7 +81,19 @@ def test_a_name_that_suggests_lower_has_no_direction(name):
     assert decided(runs, BETTER | {"metric": name}, metrics=lower).state == "FAIL"
 
 
-@pytest.mark.parametrize("name", ["toxicity_passed", "no_errors", "answer", "terror", "glossary"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "toxicity_passed",
+        "no_errors",
+        "answer",
+        "terror",
+        "glossary",
+        "error_handling",
+        "no_pii_leak",
+        "Bias free",
+    ],
+)
 def test_other_names_are_higher_is_better(name):
     assert compare(*(named(run, name) for run in changes(0, 9, 9))).metrics[0].better == "higher"
 
@@ -83,6 +110,20 @@ def test_omitting_failed_tries_gains_nothing():
     assert (report.metrics[0].incomplete, report.gate.exit_code) == (70, 3)
     assert "tries_per_case: as_given" in report.decisions[0].advice
     assert decided(runs, BETTER, tries_per_case="as_given").state == "PASS"
+
+
+def test_the_names_of_the_repeats_show_tries_that_every_case_omits():
+    before = rows([[int(n % 3 != k) for k in range(3)] for n in range(99)])
+    after = [row for row in before if row["passed"]]
+    assert decided([before, after], BETTER).state == "INSUFFICIENT_EVIDENCE"
+    assert compare(before, rows([[1, 1]] * 99)).metrics[0].incomplete == 0
+
+
+def test_an_excluded_case_may_change_its_rubric():
+    runs = [rows([1] * 9, rubric=[first, *"bbbbbbbb"]) for first in "ac"]
+    assert decided(runs, {"min": 0.1}, exclude=["q000"]).state == "PASS"
+    with pytest.raises(OloproofError, match="rubric"):
+        decided(runs, {"min": 0.1})
 
 
 def test_a_few_cases_with_more_tries_leave_the_others_whole():
