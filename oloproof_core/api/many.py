@@ -30,18 +30,18 @@ def read_many(
     *,
     metrics: Sequence[str],
     amounts: Sequence[str] = (),
+    policy: Policy,
     select: Sequence[str],
     store: StoreLike | None,
     importer: str | None,
     options: ImportOptions | None,
-    policy: Policy | None,
 ) -> list[Run]:
     """The runs in order: one for each input, or for each system that an input holds.
 
     `metrics` and `amounts` are read from a table or an export, and other inputs have them already.
     """
     given = options or ImportOptions()
-    options = options_under([policy] if policy else [], (), given)
+    options = options_under([policy], (), given)
     amounts = (*options.amounts, *amounts)
     wanted = [name for name in (*options.metrics, *metrics) if name not in amounts]
     options = replace(options, metrics=wanted, amounts=amounts)
@@ -53,9 +53,10 @@ def read_many(
             reading = read(found, importer, own, name or f"run {number}")
             asked = replace(given, select=own.select)
             readings.append(reading._replace(run=named(reading.run, name, None), options=asked))
-    if readings:
+    if runs := [reading.run for reading in readings]:
         check_options_apply(readings, importer)
-    return [reading.run for reading in readings]
+        _check_metrics_exist(policy, runs)
+    return runs
 
 
 def _by_name(inputs: Any) -> list[tuple[str | None, Scores]]:
@@ -83,15 +84,17 @@ def told_apart(runs: Sequence[Run]) -> list[Run]:
     ]
 
 
-def settings(policy: PolicyLike | None, runs: Sequence[Run]) -> Policy:
-    """The policy's settings, or the defaults. Its rules decide nothing here."""
-    loaded = Policy.model_construct() if policy is None else load_policy(policy)
+def settings(policy: PolicyLike | None) -> Policy:
+    """The policy, or the defaults. Its rules decide nothing here."""
+    return Policy.model_construct() if policy is None else load_policy(policy)
+
+
+def _check_metrics_exist(policy: Policy, runs: Sequence[Run]) -> None:
     known = criteria_in(runs)
-    for name in loaded.metrics:
+    for name in policy.metrics:
         if name not in known:
             problem = f"the runs have no {quote_name(name)}. {suggest(name, known)}"
-            raise loaded.error(("metrics", name), problem)
-    return loaded
+            raise policy.error(("metrics", name), problem)
 
 
 def criteria_in(runs: Iterable[Run]) -> list[str]:

@@ -21,7 +21,7 @@ from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
 from oloproof_core.pairing.lineup import Lined, Lineup, Suite
 from oloproof_core.policy.rule import Amount, check_amount
-from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
+from oloproof_core.policy.settings import Policy, PolicyLike
 from oloproof_core.report.ranking import Cost, Entrant, Ranking, cost_of, rank_entrants
 from oloproof_core.scores.imported import ImportOptions
 from oloproof_core.scores.run import Criterion, Run
@@ -48,16 +48,16 @@ def rank(
     `systems` is a list of inputs, a dict of them by name, or one table of several systems.
     `cost` names an amount, and `baseline` a system. Only a policy's settings are used.
     """
-    policy = None if policy is None else load_policy(policy)
+    policy = settings(policy)
     runs = read_many(
         systems,
         metrics=[] if metric is None else [metric],
         amounts=[] if cost is None else [cost],
+        policy=policy,
         select=select,
         store=store,
         importer=importer,
         options=options,
-        policy=policy,
     )
     runs = _with_distinct_names(told_apart(runs))
     if len(runs) < 2:
@@ -65,27 +65,27 @@ def rank(
             f"a ranking needs two systems or more. Give a file for each, or name the column that "
             f"tells them apart with {option('system', 'KEY')}."
         )
-    rules, suite = settings(policy, runs), Suite(runs)
+    suite = Suite(runs)
     name = _only_criterion(runs) if metric is None else criterion_named(metric, runs)
     for run in runs:
         if name not in run.criteria:
             why = run.left_out.get(name, "Score it, or leave this system out.")
             raise OloproofError(f"{run.origin}: it has no {quote_name(name)}. {why}")
-    lined = _line_up(suite, name, rules)
+    lined = _line_up(suite, name, policy)
     cost = None if cost is None else criterion_named(cost, runs)
-    costs = [None] * len(runs) if cost is None else _costs(suite, cost, rules)
+    costs = [None] * len(runs) if cost is None else _costs(suite, cost, policy)
     return rank_entrants(
         lined.criterion,
         [
             Entrant(run.name, run.id, sample, spent)
             for run, sample, spent in zip(runs, lined.samples, costs, strict=True)
         ],
-        rules,
+        policy,
         margin=None if margin is None else checked_margin(margin, lined.criterion),
         baseline=baseline,
         cost=cost,
-        judges=[judge_of(lined.criterion, Histories.read(judges), rules)],
-        notes=[*twins(runs), *input_notes(runs, rules, suite.case_ids)],
+        judges=[judge_of(lined.criterion, Histories.read(judges), policy)],
+        notes=[*twins(runs), *input_notes(runs, policy, suite.case_ids)],
     )
 
 

@@ -18,7 +18,7 @@ from oloproof_core.interface import option
 from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
 from oloproof_core.pairing.lineup import Suite
-from oloproof_core.policy.settings import PolicyLike, load_policy
+from oloproof_core.policy.settings import PolicyLike
 from oloproof_core.report.trend import Trend, TrendRun
 from oloproof_core.report.trend_points import Follower
 from oloproof_core.scores.imported import ImportOptions
@@ -45,16 +45,16 @@ def trend(
     whole history. Only a policy's settings are used.
     """
     asked = [metric] if isinstance(metric, str) else metric
-    policy = None if policy is None else load_policy(policy)
+    policy = settings(policy)
     ordered = told_apart(
         read_many(
             _history(runs, store) or runs,
             metrics=asked,
+            policy=policy,
             select=select,
             store=store,
             importer=importer,
             options=options,
-            policy=policy,
         )
     )
     if len(ordered) < 2:
@@ -62,27 +62,27 @@ def trend(
             "a trend needs two runs or more. Give them oldest first, or give a stored name. Each "
             f"import of one file with {option('names')} adds to that name's history."
         )
-    rules, suite = settings(policy, ordered), Suite(ordered)
+    suite = Suite(ordered)
     names = list(dict.fromkeys(criterion_named(name, ordered) for name in asked))
     scored = [{name for name, c in run.criteria.items() if c.judges} for run in ordered]
     rare = [n for n in names or criteria_in(ordered) if sum(n in own for own in scored) < 2]
     if not (names := [name for name in names or criteria_in(ordered) if name not in rare]):
         raise OloproofError("no criterion to follow is scored in two runs. Name them alike in all.")
-    method, histories = Method(rules.interval), Histories.read(judges)
+    method, histories = Method(policy.interval), Histories.read(judges)
     metrics, standings, guaranteed = [], [], True
     for name in names:
-        follower = Follower(suite, name, rules, method)
+        follower = Follower(suite, name, policy, method)
         metrics.append(follower.describe())
-        standings.append(judge_of(follower.criterion, histories, rules))
+        standings += [judge_of(one, histories, policy) for one in dict.fromkeys(follower.criteria)]
         guaranteed &= follower.guaranteed
     return Trend(
-        confidence_level=rules.confidence_level,
+        confidence_level=policy.confidence_level,
         method=method.plugin.name,
         guaranteed=guaranteed,
         runs=[TrendRun(id=run.id, name=run.name) for run in ordered],
         metrics=metrics,
         judges=standings,
-        notes=[*not_followed(rare), *input_notes(ordered, rules, suite.case_ids)],
+        notes=[*not_followed(rare), *input_notes(ordered, policy, suite.case_ids)],
     )
 
 

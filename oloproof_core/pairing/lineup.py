@@ -79,6 +79,7 @@ class Lineup:
         name = self._name
         run = replace(placed.run, criteria={name: placed.run.criteria[name]})
         placed = Placed(run, placed.positions)
+        stated = self._stated_by(placed)
         if self.members:
             first = self.members[0]
             with _differing_in("cases"):
@@ -86,11 +87,10 @@ class Lineup:
                 check_overlap([first.run, run], len(first.positions) + len(run.case_ids) - shared)
             with _differing_in("scale"):
                 merged([*self._unalike.values(), run], name)
-            for witness, _ in self._witnesses:
-                self._check(witness, placed)
+            for witness, known in self._witnesses:
+                self._check(witness, placed, both_state=[row.any() for row in known & stated])
         self._unalike.setdefault((run.criteria[name], run.is_export, shows_a_model(run, name)), run)
         self.members.append(placed)
-        stated = self._stated_by(placed)
         if not any((known >= stated).all() for _, known in self._witnesses):
             kept = [(w, known) for w, known in self._witnesses if (known > stated).any()]
             covered = reduce(np.logical_or, (known for _, known in kept), np.zeros_like(stated))
@@ -119,14 +119,18 @@ class Lineup:
             samples.append(sample.where(kept))
         return Lined(criterion, samples, int((~kept).sum()))
 
-    def _check(self, first: Placed, second: Placed) -> None:
+    def _check(self, first: Placed, second: Placed, both_state: Sequence[np.bool_]) -> None:
         runs, positions = [first.run, second.run], [first.positions, second.positions]
-        with _differing_in("judge"):
-            check_same_judges(runs, [merged(runs, self._name)], positions)
-        with _differing_in("rubric"):
-            check_same_rubrics(runs, [self._name])
-        with _differing_in("clusters"):
-            cluster_names(runs, self._ids, positions, Policy.model_construct())
+        judges, rubrics, clusters = both_state
+        if judges:
+            with _differing_in("judge"):
+                check_same_judges(runs, [merged(runs, self._name)], positions)
+        if rubrics:
+            with _differing_in("rubric"):
+                check_same_rubrics(runs, [self._name])
+        if clusters:
+            with _differing_in("clusters"):
+                cluster_names(runs, self._ids, positions, Policy.model_construct())
 
     def _stated_by(self, placed: Placed) -> Mask:
         """The cases whose judge, whose rubric and whose cluster the run states, as three rows."""

@@ -1,7 +1,6 @@
 """What a ranking and a trend have in common: a criterion's description, and being rendered."""
 
 import math
-from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -14,6 +13,7 @@ from oloproof_core.report.results import Report
 from oloproof_core.scores.run import Better, Kind
 from oloproof_core.wording.answers import can_you_trust_the_judge
 from oloproof_core.wording.figures import Units
+from oloproof_core.wording.overview import partly_trusted
 
 
 class Scaled(Model):
@@ -46,7 +46,11 @@ class Overview(Model):
     @property
     def judge_answer(self) -> str:
         """The answer to "Can you trust the judge?", as a comparison would give it."""
-        return _judge_answer(self.judges)
+        trusted = {judge.criterion for judge in self.judges if judge.trusted}
+        if mixed := [j.criterion for j in self.judges if j.criterion in trusted and not j.trusted]:
+            return partly_trusted(mixed)
+        undecided = Report.model_construct(judges=self.judges, decisions=[], judge_check=None)
+        return can_you_trust_the_judge(undecided)
 
     def render(self, reporter: str = "text", *, colour: bool = False) -> str:
         """As any installed reporter that has the hook for it writes it."""
@@ -60,8 +64,3 @@ class Overview(Model):
 
     def __str__(self) -> str:
         return self.render()
-
-
-def _judge_answer(judges: Sequence[JudgeStanding]) -> str:
-    undecided = Report.model_construct(judges=list(judges), decisions=[], judge_check=None)
-    return can_you_trust_the_judge(undecided)

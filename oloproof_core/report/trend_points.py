@@ -16,7 +16,6 @@ from oloproof_core.policy.settings import Policy
 from oloproof_core.report.measures import bounded, finite
 from oloproof_core.report.results import CASES_LISTED, movement_of
 from oloproof_core.report.trend import CaseHistories, CaseHistory, Change, MetricTrend, Point
-from oloproof_core.scores.run import Criterion
 from oloproof_core.stats.intervals import Method
 from oloproof_core.stats.ranking import against
 from oloproof_core.stats.streaks import Streaks
@@ -35,8 +34,8 @@ class Follower:
             raise OloproofError(f"no run has a score for {quote_name(name)}.")
         self._lined = [(one, one.lineup.lined()) for one in series]
         self._latest = max(self._lined, key=lambda pair: pair[0].runs[-1])
-        self.criterion: Criterion = self._latest[1].criterion
-        """As the latest run has it."""
+        self.criteria = [lined.criterion for _, lined in self._lined]
+        """The criterion as each series has it."""
         self.guaranteed = True
         self._starts = {
             index: start for one, lined in self._lined for index, start in self._suites(one, lined)
@@ -51,7 +50,7 @@ class Follower:
             measured.get(index) or Point(id=run.id, name=run.name, mean=None, text=words.UNSCORED)
             for index, (run, _) in enumerate(self._suite.runs)
         ]
-        criterion = self.criterion
+        criterion = self._latest[1].criterion
         broken, flaky = _cases(*self._latest, self._suite.case_ids)
         return MetricTrend(
             criterion=criterion.name,

@@ -43,3 +43,8 @@ def not_followed(criteria: Sequence[str]) -> list[str]:
     """A note on the criteria that have no trend, if there are any."""
     note = f"Not followed, being scored in fewer than two runs: {listed(criteria, most=20)}."
     return [note] if criteria else []
+
+
+def partly_trusted(criteria: Sequence[str]) -> str:
+    """The answer on the judge, where one that is trusted took over from one that is not."""
+    return f"Only in part: not every judge of {listed(list(dict.fromkeys(criteria)))} is validated."

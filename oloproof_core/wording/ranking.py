@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from oloproof_core.errors import counted
+from oloproof_core.wording.details import Table
 from oloproof_core.wording.reports import listed
 
 if TYPE_CHECKING:
@@ -68,8 +69,8 @@ def standing(system: RankedSystem, ranking: Ranking) -> list[str]:
     return [label for label, holds in labels.items() if holds]
 
 
-def table(ranking: Ranking) -> list[list[str]]:
-    """The headings, and then a row for each system."""
+def table(ranking: Ranking) -> Table:
+    """A row for each system."""
     systems = ranking.systems
     columns = [
         ["System", *(system.name for system in systems)],
@@ -82,7 +83,8 @@ def table(ranking: Ranking) -> list[list[str]]:
         changes = (s.against_baseline.text if s.against_baseline else "" for s in systems)
         columns.append(["Against the baseline", *changes])
     columns.append(["Standing", *(", ".join(standing(system, ranking)) for system in systems)])
-    return [list(row) for row in zip(*columns, strict=True)]
+    headers, *rows = map(list, zip(*columns, strict=True))
+    return Table(headers, rows)
 
 
 def asides(ranking: Ranking) -> list[str]:

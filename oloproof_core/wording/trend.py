@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from oloproof_core.errors import counted
+from oloproof_core.wording.details import Table
 from oloproof_core.wording.ranking import caveat, percent
 from oloproof_core.wording.reports import listed
 
@@ -114,19 +115,21 @@ def cases(metric: MetricTrend, most: int = 5) -> list[str]:
     return said
 
 
-def table(metric: MetricTrend) -> list[list[str]]:
-    """The headings, and a row for each run, or for the most telling of many."""
+def table(metric: MetricTrend) -> Table:
+    """A row for each run, or for the most telling of many."""
     points, drop = metric.points, metric.first("worse")
     breaks = [n for n, point in enumerate(points) if point.line_break]
     wanted = [0, len(points) - 1, drop or 0, *breaks[-5:], *reversed(range(len(points)))]
-    rows = [["Run", "Name", "Median" if metric.kind == "amount" else "Mean", "Change", "Shows"]]
+    headers = ["Run", "Name", "Median" if metric.kind == "amount" else "Mean", "Change", "Shows"]
+    rows = []
     for n in sorted(list(dict.fromkeys(wanted))[:_ROWS_LISTED]):
         point = points[n]
         shows = ["break"] * bool(point.line_break)
         shows += [word for way, word in _MOVED.items() if way in point.movements]
         mean = "" if point.mean is None else metric.units().amount(point.mean)
         rows.append([f"{n + 1:,}", label(metric, n), mean, point.text, ", ".join(shows)])
-    return rows
+    rest = f"These are {len(rows)} of {len(points):,} runs. The JSON report has them all."
+    return Table(headers, rows, rest * (len(rows) < len(points)))
 
 
 def _why(found: Break) -> str:

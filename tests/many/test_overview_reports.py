@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from gate.support import rows
 from oloproof_core import Ranking, Trend, compare, rank, trend
+from test_docs import blocks
 
 HOSTILE = "<script>|x\x1b[31m"
 COSTS = rows([2] * 40, (0, float("inf")), criterion="cost")
@@ -55,3 +56,10 @@ def test_a_reporter_without_the_hook_is_refused_and_nothing_is_written(oloproof,
     assert (result.code, "'junit' cannot write" in result.err) == (2, True)
     assert not Path("out.md").exists()
     assert not Path(".oloproof").exists()
+
+
+@pytest.mark.parametrize("page", ["choosing.md", "trends.md"])
+def test_the_manuals_python_runs(example, capsys, page):
+    (block,) = blocks(f"docs/{page}", "python")
+    exec(block, {})
+    assert capsys.readouterr().out.startswith(("['new'", "{'faithfulness': None"))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from gate.support import decided, rows
+from many_runs import error_rates
 from oloproof_core import OloproofError, compare, rank
 from oloproof_core.stats.intervals import Method
 from oloproof_core.stats.ranking import Contest
@@ -159,3 +160,19 @@ def test_the_command_takes_files_and_stored_runs(oloproof, example):
     assert {system["name"] for system in printed["systems"]} == {"old", "after"}
     assert printed["judges"][0]["status"] == "unchecked"
     assert "given twice" in oloproof("rank", "after.csv", "./after.csv").err
+
+
+def test_a_reworded_rubric_is_refused():
+    systems = [
+        passing(0.5),
+        passing(0.5, rubric="Is it polite?"),
+        passing(0.6, rubric="Is it kind?"),
+    ]
+    with pytest.raises(OloproofError, match="a rubric or grading prompt changed"):
+        rank(systems)
+
+
+@pytest.mark.parametrize("shape", ["verdicts", "failures lost"])
+@pytest.mark.parametrize("systems", [2, 7])
+def test_the_true_best_of_equal_systems_is_seldom_dropped(systems, shape):
+    assert max(error_rates(systems, shape, 200)) <= 0.045

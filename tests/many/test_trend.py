@@ -116,3 +116,8 @@ def test_a_name_stands_for_its_history_in_order(oloproof):
     assert [point["id"] for point in metric["points"]] == [run.id for run in runs]
     assert "The latest run is not shown" in " ".join(oloproof("trend", "nightly").out.split())
     assert oloproof("trend", "nighty").code == 2
+
+
+def test_each_judge_along_the_way_has_its_standing():
+    result = trend([failing(0, judge="a"), failing(0, judge="b")])
+    assert [judge.judges for judge in result.judges] == [["a"], ["b"]]

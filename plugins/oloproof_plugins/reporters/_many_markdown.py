@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from oloproof_core import Ranking, Trend, wording
-from oloproof_plugins.reporters.markdown import _text
+from oloproof_plugins.reporters.markdown import _table, _text
 
 
 def ranking_markdown(ranking: Ranking) -> str:
@@ -35,13 +35,8 @@ def _page(blocks: Sequence[str], notes: Sequence[str], result: Ranking | Trend) 
     judges = (f"**{_text(wording.judge_title(j))}**: {_text(j.summary)}" for j in result.judges)
     closing = ["## Can you trust the judge?", _text(result.judge_answer), _bullets(judges)]
     asides = (f"Note: {_text(note)}" for note in notes)
-    return "\n\n".join(filter(None, [*blocks, *asides, *closing])) + "\n"
+    return "\n\n".join(filter(None, [*blocks, *asides, *closing * bool(result.judges)])) + "\n"
 
 
 def _bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
-
-
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    headings, *lines = (f"| {' | '.join(map(_text, row))} |" for row in rows)
-    return "\n".join([headings, f"|{'---|' * len(rows[0])}", *lines])

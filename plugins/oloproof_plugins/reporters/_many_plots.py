@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect, bisect_left
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,6 +32,14 @@ class Scale(NamedTuple):
         last = max(math.ceil(high / step - 1e-9), first + 1)
         return cls([float(f"{number * step:.12g}") for number in range(first, last + 1)])
 
+    @classmethod
+    def of_ratios(cls, low: float, high: float) -> Scale:
+        """A logarithmic axis around two positive values."""
+        powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
+        factors = (1, 2, 5) if high < 100 * low else (1,)
+        ticks = [factor * 10.0**power for power in powers for factor in factors]
+        return cls(ticks[bisect(ticks, low) - 1 : bisect_left(ticks, high) + 1], logarithmic=True)
+
     def share(self, value: float) -> float:
         """From 0 at the first tick to 1 at the last."""
         low, high = self.ticks[0], self.ticks[-1]
@@ -48,10 +57,10 @@ class Scale(NamedTuple):
         return round(100 - 100 * self.share(value), 2)
 
 
-def ranking_axis(ranking: Ranking, steps: int = 5) -> Scale:
+def ranking_axis(ranking: Ranking) -> Scale:
     """One axis for every system's interval."""
     figures = (end for s in ranking.systems for end in (s.lower, s.estimate, s.upper))
-    return Scale.over(figures, steps)
+    return Scale.over(figures)
 
 
 class Dot(NamedTuple):
@@ -85,8 +94,7 @@ def scatter(ranking: Ranking) -> Scatter | None:
     costs = [cost for _, _, cost, _ in shown]
     across, up = Scale.over([0, *costs]), ranking_axis(ranking)
     if 0 < min(costs) * _LOGARITHMIC_FROM < max(costs):
-        powers = range(math.floor(math.log10(min(costs))), math.ceil(math.log10(max(costs))) + 1)
-        across = Scale([10.0**power for power in powers], logarithmic=True)
+        across = Scale.of_ratios(min(costs), max(costs))
     dots = [Dot(n, system, across.x(cost), up.y(quality)) for n, system, cost, quality in shown]
     steps = sorted((dot.x, dot.y) for dot in dots if dot.system.on_frontier)
     ends = [*(x for x, _ in steps[1:]), 100]
@@ -111,7 +119,7 @@ class Chart(NamedTuple):
     up: Scale
     stretches: list[list[Mark]]
     """The line is drawn through each, and never from one to the next."""
-    breaks: list[float]
+    breaks: list[tuple[float, str]]
     numbers: list[tuple[float, int]]
 
 
@@ -128,7 +136,7 @@ def chart(metric: MetricTrend) -> Chart:
     return Chart(
         up,
         [stretch for stretch in _stretches(points, up) if stretch],
-        [round(n * width, 2) for n, point in enumerate(points) if point.line_break],
+        [(round(n * width, 2), p.line_break.cause) for n, p in enumerate(points) if p.line_break],
         [(round((number - 0.5) * width, 2), number) for number in numbers],
     )
 

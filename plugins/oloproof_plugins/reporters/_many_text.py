@@ -7,7 +7,7 @@ import click
 from oloproof_core import Ranking, Trend, printable, wording
 from oloproof_core.kit import MetricTrend, RankedSystem, table
 from oloproof_plugins.reporters._many_plots import ranking_axis
-from oloproof_plugins.reporters.text import _wrapped
+from oloproof_plugins.reporters.text import _table, _wrapped
 
 _PLOT_WIDTH = 21
 _LINE_WIDTH = 60
@@ -17,11 +17,10 @@ _HEIGHTS = "▁▂▃▄▅▆▇█"
 def ranking_text(ranking: Ranking, colour: bool) -> str:
     """A table with each system's interval drawn on one axis, and the answers."""
     words = wording.ranking
-    plots = ["", *(_interval(system, ranking) for system in ranking.systems)]
-    rows = [
-        [*row[:2], plot, *row[2:]] for row, plot in zip(words.table(ranking), plots, strict=True)
-    ]
-    headings, *lines = table(rows)
+    headers, rows, _ = words.table(ranking)
+    for row, system in zip(rows, ranking.systems, strict=True):
+        row.insert(2, _interval(system, ranking))
+    headings, *lines = table(rows, [*headers[:2], "", *headers[2:]])
     painted = [
         click.style(line, fg="green") if colour and system.could_be_best else line
         for line, system in zip(lines, ranking.systems, strict=True)
@@ -60,6 +59,8 @@ def _answer(question: str, sentences: Sequence[str], colour: bool) -> list[str]:
 
 
 def _judges(result: Ranking | Trend, colour: bool) -> list[str]:
+    if not result.judges:
+        return []
     each = (f"{wording.judge_title(judge)}: {judge.summary}" for judge in result.judges)
     return _answer("Can you trust the judge?", [result.judge_answer, *each], colour)
 
@@ -79,7 +80,7 @@ def _criterion(metric: MetricTrend, colour: bool) -> Iterator[str]:
     words = wording.trend
     yield printable(f"{metric.criterion}: {words.headline(metric)}")
     yield f"  {_line(metric, colour)}"
-    yield from (f"  {line}" for line in table(words.table(metric)))
+    yield from _table(words.table(metric))
     for said in (*words.findings(metric), *words.cases(metric)):
         yield from _wrapped(said, "  ")
 
