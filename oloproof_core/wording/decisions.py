@@ -28,6 +28,11 @@ class Explained(NamedTuple):
     summaries: list[str]
 
 
+def outcome(decision: Decision) -> str:
+    """Its state in plain words. A test or a count that passes establishes nothing further."""
+    return "passed" if decision.state == "PASS" and not decision.goal else OUTCOMES[decision.state]
+
+
 def group_of(decision: Decision | Skipped) -> str:
     """The tags of a decision's cases, as in `language=de`. Empty if it reads every case."""
     return ",".join(
@@ -131,8 +136,8 @@ def _urgency(decision: Decision, report: Report) -> tuple[bool, ...]:
 
 
 def _summary(decisions: Sequence[Decision], report: Report) -> str:
-    states = Counter(decision.state for decision in decisions)
-    tally = ", ".join(f"{count:,} {OUTCOMES[state]}" for state, count in states.items())
+    states = Counter(map(outcome, decisions))
+    tally = ", ".join(f"{count:,} {state}" for state, count in states.items())
     losing = [f"{d.metric} {group_of(d)}".strip() for d in decisions if _shows_loss(d, report)]
     named = f" The scores count against {listed(losing, most=len(losing))}." if losing else ""
     return f"{counted(len(decisions), 'more decision')}: {tally}.{named}"

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from xml.etree import ElementTree
 
 import polars as pl
@@ -178,6 +179,13 @@ def test_rows_keep_their_direction_under_an_unvalidated_judge():
     assert "Is it real? Mixed, by these scores: at 95% confidence, z got worse" in page.text
     assert "Gate: BLOCK The scores count against rule-0 on z." in page.text
     assert "exit" not in page.text
+
+
+@pytest.mark.parametrize("reporter", ["markdown", "html"])
+def test_a_test_that_finds_no_drop_is_not_called_proof(reporter):
+    text = read(reported(moved(), NO_REGRESSION), reporter)
+    assert "passed" in text
+    assert not re.search(r"(?<!Not )established", text)
 
 
 def test_code_is_not_called_a_judge():

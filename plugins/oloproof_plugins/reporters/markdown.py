@@ -43,7 +43,7 @@ def _blocks(report: Report) -> Iterator[str]:
     shown, _, summaries = wording.explained(report)
     rules = [
         f"- **{_text(wording.rule_title(d, report, criterion=False))}** on {_text(d.metric)}: "
-        f"**{wording.OUTCOMES[d.state]}** (`{d.reason}`). {_text(wording.why(d, report))}"
+        f"**{wording.outcome(d)}** (`{d.reason}`). {_text(wording.why(d, report))}"
         for d in shown
     ]
     rules += [f"- Rule {_text(summary)}" for summary in summaries]
