@@ -38,7 +38,7 @@ def _blocks(report: Report) -> Iterator[str]:
     for metric in wording.most_urgent(report, _MOST_IN_FULL):
         facts = [*wording.how_counted(metric), wording.case_tally(metric)]
         facts += [wording.missing_cases(metric)] * bool(metric.missing)
-        yield _paragraph(metric.criterion, wording.overview(metric))
+        yield _paragraph(metric.criterion, wording.what_moved(metric))
         yield _paragraph("", " ".join(facts).strip())
         yield _table(*wording.measure_table(metric))
         yield _table(*wording.case_table(metric))

@@ -44,8 +44,8 @@ from oloproof_core.wording.reports import (
     moves,
     next_step,
     next_steps,
-    overview,
     stage_line,
+    what_moved,
 )
 
 __all__ = [
@@ -82,12 +82,12 @@ __all__ = [
     "not_decided",
     "not_in_full",
     "outcome",
-    "overview",
     "ranking",
     "reading",
     "rule_title",
     "stage_line",
     "trend",
+    "what_moved",
     "why",
     "worst_groups",
 ]

@@ -51,7 +51,7 @@ def moves(metric: Metric) -> str:
     )
 
 
-def overview(metric: Metric) -> str:
+def what_moved(metric: Metric) -> str:
     """The two means and the cases that moved, as far as they suit the kind. Empty for one run."""
     if not metric.is_change:
         return ""

@@ -1,6 +1,7 @@
 """What every report says of groups, cases, amounts, preferences and stages."""
 
 import math
+import pkgutil
 import random
 import re
 from xml.etree import ElementTree
@@ -215,3 +216,8 @@ def test_wide_reports_stay_small_and_name_each_test_once():
         tests = ElementTree.fromstring(report.render("junit").encode()).iter("testcase")
         assert len({test.get("name") for test in tests}) == len(report.decisions)
         assert "more decisions" in report.render("markdown")
+
+
+def test_no_module_of_wording_shadows_one_of_its_functions():
+    modules = {module.name for module in pkgutil.iter_modules(wording.__path__)}
+    assert modules & set(wording.__all__) == {"ranking", "trend"}

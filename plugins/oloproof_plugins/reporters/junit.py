@@ -76,7 +76,7 @@ def oloproof_recognise(source: Source) -> bool:
 
 def _details(metric: Metric) -> list[str]:
     """What a developer looks for first in a failed test."""
-    lines = [wording.overview(metric), wording.case_tally(metric)]
+    lines = [wording.what_moved(metric), wording.case_tally(metric)]
     for headers, rows, rest in (wording.case_table(metric), wording.measure_table(metric)):
         lines += [*table(rows, headers), rest] if rows else []
     return lines

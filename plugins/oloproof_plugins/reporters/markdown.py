@@ -82,7 +82,7 @@ def _criteria(report: Report) -> wording.Table:
         for row, metric in zip(rows, report.metrics, strict=True):
             row += [
                 wording.reading(metric, report),
-                wording.overview(metric),
+                wording.what_moved(metric),
                 ", ".join(drop.case_id for drop in metric.largest_drops[:3]),
             ]
     return wording.Table(headers, rows)

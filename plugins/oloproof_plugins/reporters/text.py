@@ -61,7 +61,7 @@ def _metrics(report: Report, paint: Paint) -> Iterator[str]:
 
 def _details(metric: Metric, report: Report, paint: Paint) -> Iterator[str]:
     if metric.is_change:
-        yield f"  {paint(_plot(metric), metric.movement or '')}  {wording.overview(metric)}"
+        yield f"  {paint(_plot(metric), metric.movement or '')}  {wording.what_moved(metric)}"
     cases = wording.case_table(metric) if wording.lists_cases(metric, report) else None
     facts = wording.how_counted(metric)
     lists_broken = cases and metric.cases and metric.cases.broken.count
