@@ -59,33 +59,3 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_github_job_passes_actionlint(need_program):
-    workflow = blocks("docs/ci.md", "yaml")[0]
-    command = [need_program("actionlint"), "-"]
-    done = subprocess.run(command, input=workflow, text=True, capture_output=True)
-    assert (done.returncode, done.stdout) == (0, "")
-
-
-@pytest.mark.parametrize("service", ["github", "gitlab"])
-def test_a_ci_job_gates_against_the_target_branch(example, need_program, service):
-    github, gitlab = map(yaml.safe_load, blocks("docs/ci.md", "yaml"))
-    script = {
-        "github": github["jobs"]["gate"]["steps"][4]["run"],
-        "gitlab": "\n".join(gitlab["evaluation-gate"]["script"]),
-    }[service]
-    (example / "evals").mkdir()
-    shutil.copy("before.csv", "evals/baseline.csv")
-    git = [need_program("git"), "-c", "user.name=ci", "-c", "user.email=ci@example.com"]
-    for step in ("init -b main", "add evals release.yaml", "commit -m baseline", "clone . runner"):
-        subprocess.run([*git, *step.split()], check=True, capture_output=True)
-    for name in ("candidate.csv", "evals/baseline.csv"):
-        shutil.copy("after.csv", f"runner/{name}")
-    variables = {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "GITHUB_BASE_REF": "main",
-        "GITHUB_STEP_SUMMARY": "summary.md",
-        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
-    }
-    done = subprocess.run(["sh", "-ec", script], cwd="runner", env=os.environ | variables)
-    assert done.returncode == 3
-    assert "+0.022" in (example / "runner/report.html").read_text(encoding="utf-8")

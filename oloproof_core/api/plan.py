@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from oloproof_core.api.inputs import read_runs
+from oloproof_core.api.inputs import Side, read_runs
 from oloproof_core.api.stages import check_stages
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
@@ -13,7 +13,6 @@ from oloproof_core.judges.history import Histories
 from oloproof_core.policy.rule import EVERY_METRIC, parse_amount
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
 from oloproof_core.report.plan import Plan, Wishes, build_plan
-from oloproof_core.scores.reading import Scores
 from oloproof_core.scores.run import Run
 from oloproof_core.stats.sample_size import DEFAULT_POWER
 
@@ -23,8 +22,8 @@ _NEED_A_PILOT = ("cases", "where", "by", "tries", "quantile")
 
 
 def plan(
-    baseline: Scores | None = None,
-    candidate: Scores | None = None,
+    baseline: Side | None = None,
+    candidate: Side | None = None,
     *,
     policy: PolicyLike,
     effect: float | str | None = None,

@@ -17,14 +17,17 @@ def policy() -> None:
 @click.argument("baseline")
 @click.argument("candidate", required=False)
 @kit.import_options
-def suggest(baseline: str, candidate: str | None, **given: Any) -> None:
-    """Print a commented policy that suits these files.
+@kit.store_option
+def suggest(baseline: str, candidate: str | None, store: str | None, **given: Any) -> None:
+    """Print a commented policy that suits these files, or stored runs.
 
     A system that has not changed passes it, once its judge is validated.
     """
     from oloproof_plugins.rules.suggestion import suggest_policy
 
-    kit.show(suggest_policy(*kit.read_runs(baseline, candidate, **kit.import_arguments(given))))
+    inputs = [kit.file_or_run(name, store) for name in (baseline, candidate) if name is not None]
+    reading = kit.import_arguments(given)
+    kit.show(suggest_policy(*kit.read_runs(*inputs, **reading), options=reading["options"]))
 
 
 @core.hookimpl

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 import yaml
 
-from oloproof_core import OloproofError, Report, Run, compare
-from oloproof_core.kit import Criterion, counted, direction
+from oloproof_core import ImportOptions, OloproofError, Report, Run, compare
+from oloproof_core.kit import Criterion, Policy, counted
 from oloproof_plugins.rules import _noise
 
 _ALPHA = 0.05
@@ -19,9 +19,12 @@ _MOST_EXCLUDED = 0.2
 _DULL_JUDGE = 0.7
 
 
-def suggest_policy(baseline: Run, candidate: Run | None = None) -> str:
-    """The text of a commented YAML policy that suits these runs. The judge check stays on."""
-    return _Draft([baseline, candidate] if candidate else [baseline]).text()
+def suggest_policy(baseline: Run, candidate: Run | None = None, *, options: ImportOptions | None = None) -> str:
+    """The text of a commented YAML policy that suits these runs. The judge check stays on.
+
+    The `options` that the runs were read with go into it, so that a gate reads its files alike.
+    """
+    return _Draft([baseline, candidate] if candidate else [baseline]).text(options or ImportOptions())
 
 
 class _Draft:
@@ -36,7 +39,7 @@ class _Draft:
         self.lines: list[str] = []
         self.ids: list[str] = []
 
-    def text(self) -> str:
+    def text(self, options: ImportOptions) -> str:
         tries = max(metric.tries[-1] for metric in self.described.values())
         cases = counted(len(self.runs[0].case_ids), "case")
         self._comment(
@@ -44,6 +47,7 @@ class _Draft:
             "system passes, apart from a rare false alarm. Tighten what matters to you."
         )
         self._set("version", 1)
+        self._reading(options)
         self._choose_settings()
         testable, every = self._testable()
         self._judges()
@@ -59,6 +63,14 @@ class _Draft:
             )
         self._remarks()
         return "\n".join(self.lines).replace("rules:\n\n", "rules:\n") + "\n"
+
+    def _reading(self, options: ImportOptions) -> None:
+        given = {key: value for key, value in vars(options).items() if value and key != "select"}
+        if read := Policy.model_validate({"read": given}).read.model_dump(
+            mode="json", exclude_defaults=True
+        ):
+            self.lines += ["", "# How these files were read."]
+            self.lines += yaml.safe_dump({"read": read}, default_flow_style=None).splitlines()
 
     def _choose_settings(self) -> None:
         self._set(
@@ -135,7 +147,7 @@ class _Draft:
     def _regressions(self, criterion: Criterion, cases: pl.DataFrame, *, testable: bool) -> None:
         metric = self.described[criterion.name]
         limit = _noise.regression_limit(cases, metric.tries, verdicts=criterion.kind == "pass_fail")
-        lower = (metric.better or direction(criterion)) != "higher"
+        lower = metric.better != "higher"
         can_break = cases["high"] < criterion.high if lower else cases["low"] > criterion.low
         tight = metric.tries[0] > 1 and not metric.clusters and limit <= len(cases) / 10
         if limit < can_break.sum() and self._is_whole(cases) and (tight or not testable):
