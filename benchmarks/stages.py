@@ -108,5 +108,5 @@ def false_passes(trials: int) -> None:
 
 
 if __name__ == "__main__":
-    part, usual = {"savings": (savings, 3), "false-passes": (false_passes, 500)}[sys.argv[1]]
+    part, usual = {"savings": (savings, 2), "false-passes": (false_passes, 500)}[sys.argv[1]]
     part(int(sys.argv[2]) if sys.argv[2:] else usual)

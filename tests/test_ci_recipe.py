@@ -192,7 +192,9 @@ class GitHub(BaseHTTPRequestHandler):
 
 def test_one_comment_is_updated_in_place(folder, need_program):
     need_program("curl"), need_program("jq")
-    people = [{"id": n, "user": {"login": "someone"}, "body": "<!-- oloproof -->"} for n in range(130)]
+    people = [
+        {"id": n, "user": {"login": "someone"}, "body": "<!-- oloproof -->"} for n in range(130)
+    ]
     with HTTPServer(("127.0.0.1", 0), GitHub) as server:
         server.comments = [dict(comment) for comment in people]
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -151,12 +151,14 @@ def test_real_stories_pass_unless_they_got_worse(real_data):
 
 
 def test_the_options_for_reading_go_into_the_policy(oloproof):
-    table = pl.DataFrame({"no": [f"q{n}" for n in range(40)], "stars": [4, 5] * 20})
+    table = pl.DataFrame({"case_id": range(40), "criterion": "no", "score": [4, 5] * 20})
     for name in ("before.csv", "after.csv"):
         table.write_csv(name)
-    reading = "--case-id", "no", "--scale", "stars", 1, 5
+    reading = "--scale", "no", 1, 5
     text = oloproof("policy", "suggest", "before.csv", *reading).out
-    assert yaml.safe_load(text)["read"] == {"case_id": "no", "scales": {"stars": [1, 5]}}
+    assert yaml.safe_load(text)["read"] == {"scales": {"no": [1, 5]}}
     Path("first.yaml").write_text(text)
-    assert oloproof("scores", "import", "before.csv", "after.csv", "--policy", "first.yaml").code == 3
+    assert (
+        oloproof("scores", "import", "before.csv", "after.csv", "--policy", "first.yaml").code == 3
+    )
     assert oloproof("plan", "before.csv", "--policy", "first.yaml").code == 0

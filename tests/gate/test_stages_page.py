@@ -36,7 +36,10 @@ def test_the_shell_loop_stops_early(folder):
 
 
 def test_the_python_loop_stops_early():
-    names = {"commit": "a1", "run_evals": lambda ids: [r for r in BETTER_NOW if r["case_id"] in ids]}
+    names = {
+        "commit": "a1",
+        "run_evals": lambda ids: [r for r in BETTER_NOW if r["case_id"] in ids],
+    }
     exec(blocks(PAGE, "python")[0], names)
     assert len(names["rows"]) == 60
 

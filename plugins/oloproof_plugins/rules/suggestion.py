@@ -19,12 +19,16 @@ _MOST_EXCLUDED = 0.2
 _DULL_JUDGE = 0.7
 
 
-def suggest_policy(baseline: Run, candidate: Run | None = None, *, options: ImportOptions | None = None) -> str:
+def suggest_policy(
+    baseline: Run, candidate: Run | None = None, *, options: ImportOptions | None = None
+) -> str:
     """The text of a commented YAML policy that suits these runs. The judge check stays on.
 
     The `options` that the runs were read with go into it, so that a gate reads its files alike.
     """
-    return _Draft([baseline, candidate] if candidate else [baseline]).text(options or ImportOptions())
+    return _Draft([baseline, candidate] if candidate else [baseline]).text(
+        options or ImportOptions()
+    )
 
 
 class _Draft:
