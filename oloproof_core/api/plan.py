@@ -58,7 +58,7 @@ def plan(
         check_stages([settings], runs, attempt)
     histories = Histories.read(judges)
     contexts = [Context(runs, settings, histories, attempt)]
-    if contexts[0].skipped:
+    if any(contexts[0].goal(rule) is None for rule in contexts[0].skipped):
         # Tries can be planned from the baseline alone, which then stands on both sides.
         contexts.append(Context(runs * 2, settings, histories))
     widest = max((c.criterion(rule).width for c in contexts for rule in c.rules), default=np.inf)

@@ -66,7 +66,11 @@ def mean_margin(sides: Sequence[pl.DataFrame], width: float) -> float:
 def preference_margin(cases: pl.DataFrame) -> float:
     """The same for wins less losses, were they as many as now and evenly split."""
     means = _unit_means(cases, "mean")
-    return _margin(float(np.mean(means**2)), len(means), 1) if len(means) else math.inf
+    if not len(means):
+        return math.inf
+    # An unscored try counts as a loss.
+    unscored = 1 - float((cases["scored"] / cases["given"]).to_numpy().mean())
+    return _margin(float(np.mean(means**2)), len(means), 1) + unscored
 
 
 def amount_margin(logs: Sequence[pl.DataFrame]) -> float:
