@@ -10,7 +10,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, TypeAlias
+
+Given: TypeAlias = tuple[Any, ...]
+"""An option's Python keyword, followed by its values."""
 
 _FLAGS = {
     "tags": "tag",
@@ -52,6 +55,20 @@ class Interface:
             return f"{name}={{{values[0]!r}: ({', '.join(map(str, values[1:]))})}}"
         return f"{name}={values[0]!r}" if values else f"{name}="
 
+    def retry(self, options: Sequence[Given]) -> str:
+        """How to do the same again with these options as well."""
+        values: dict[str, Any] = {}
+        for name, first, *rest in options:
+            if rest:
+                values.setdefault(name, {})[first] = tuple(rest)
+            elif name in ("metrics", "amounts", "tags", "select"):
+                values.setdefault(name, []).append(first)
+            else:
+                values[name] = first
+        picked = [f"select={values.pop('select')!r}"] if "select" in values else []
+        keywords = ", ".join(f"{name}={value!r}" for name, value in values.items())
+        return f"Add: {', '.join([f'options=ImportOptions({keywords})'] * bool(values) + picked)}"
+
     def command(self, name: str) -> str:
         """What does the job of a command, such as `evaluators list`."""
         return f"`{_FUNCTIONS.get(name, name.replace(' ', '_'))}()`"
@@ -81,7 +98,24 @@ class Interface:
 
 
 class CommandLine(Interface):
-    """The wording of the `oloproof` command."""
+    """The wording of the `oloproof` command, which was run with these arguments."""
+
+    def __init__(self, arguments: Sequence[str] = ()) -> None:
+        self._arguments = arguments
+
+    def retry(self, options: Sequence[Given]) -> str:
+        # Not every command takes two runs from a file.
+        words = set(self._arguments[:2])
+        picked = 0 if "rank" in words else 1 if words & {"convert", "locate"} else 2
+        selects = [given for given in options if given[0] == "select"]
+        options = [given for given in options if given not in selects[picked:]]
+        added = " ".join(self.option(*given) for given in options)
+        # The address of a store may hold a password.
+        if not self._arguments or any(
+            re.search(r"://|^--$|[\0-\x1f]", word) for word in self._arguments
+        ):
+            return f"Add: {added}"
+        return f"Run:\n  {shlex.join(['oloproof', *self._arguments])} {added}"
 
     def option(self, name: str, *values: object) -> str:
         flag = "--" + _FLAGS.get(name, name).replace("_", "-")
@@ -125,6 +159,11 @@ def speaking(interface: Interface) -> Iterator[None]:
 def option(name: str, *values: object) -> str:
     """An option as the user would give it. `name` is its Python keyword."""
     return current().option(name, *values)
+
+
+def retry(*options: Given) -> str:
+    """The user's command or call with these options as well, to end a message with."""
+    return current().retry(options)
 
 
 def command(name: str) -> str:

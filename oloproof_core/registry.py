@@ -63,6 +63,10 @@ class Plugin:
     def info(self) -> PluginInfo:
         return _describe(self.kind, self.entry_point)
 
+    @property
+    def yields(self) -> bool:
+        return any(hook.trylast for hook in self.hooks.oloproof_recognise.get_hookimpls())
+
     def implements(self, hook: str) -> bool:
         return bool(getattr(self.hooks, hook).get_hookimpls())
 
@@ -179,22 +183,28 @@ def _import(kind: str, entry_point: EntryPoint) -> Plugin:
 
 
 def claimant(kind: str, likely: str, claims: Callable[[Plugin], bool], unclaimed: str) -> Plugin:
-    """The plugin that takes a file. The likely one is asked first, so the rest need no import."""
+    """The plugin that takes a file. The likely one is asked first, so the rest need no import.
+
+    One whose `oloproof_recognise` is marked `trylast` yields to any other's claim or near miss.
+    """
     others = [name for name in names(kind) if name != likely]
     near_misses: list[str] = []
     broken: list[str] = []
+    last_resorts: list[Plugin] = []
     for candidates in ([likely] if likely in names(kind) else [], others):
         takers = []
         for name in candidates:
             try:
                 if claims(plugin := load(kind, name)):
-                    takers.append(plugin)
+                    (last_resorts if plugin.yields else takers).append(plugin)
             except PluginError as error:
                 if name == likely:
                     raise
                 broken.append(f"Not asked: {error}")
             except OloproofError as error:
                 near_misses.append(str(error))
+        if candidates is others and not takers and not near_misses:
+            takers = last_resorts
         if len(takers) > 1:
             rivals = " and ".join(f"'{p.name}' ({p.info.package})" for p in takers)
             remedy = (

@@ -15,6 +15,7 @@ from oloproof_core.pairing.pooling import pooled
 from oloproof_core.policy.settings import PolicyLike, load_policies
 from oloproof_core.report.results import ROLES
 from oloproof_core.scores.imported import ImportOptions
+from oloproof_core.scores.read_alike import check_read_alike
 from oloproof_core.scores.reading import Scores, as_source, named
 from oloproof_core.scores.run import Run
 from oloproof_core.scores.source import STANDARD_INPUT, Source
@@ -114,6 +115,7 @@ def read_inputs(
             )
     check_options_apply([reading for side in readings for reading in side], importer)
     parts = [[reading.run for reading in side] for side in readings]
+    check_read_alike([run for side in parts for run in side])
     return Inputs(
         runs=[named(pooled(side), name, tool) for side, name in zip_longest(parts, names)],
         parts=[named(run, None, tool) for side in parts if len(side) > 1 for run in side],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from oloproof_core import registry
 from oloproof_core.errors import OloproofError
-from oloproof_core.importing.delimited import find_header
+from oloproof_core.importing.headers import find_header
 from oloproof_core.policy.settings import load_policy
 from oloproof_core.scores.reading import importer_for
 from oloproof_core.scores.source import Source
@@ -75,4 +75,4 @@ def _is_an_input(old: Source) -> bool:
         except OloproofError:
             continue
         return True
-    return find_header(old.opening) is not None
+    return (header := find_header(old.opening)) is not None and header.is_familiar

@@ -64,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     context = None
     try:
         given = list(sys.argv[1:] if arguments is None else arguments)
-        with speaking(Terminal()), oloproof.make_context("oloproof", given) as context:
+        with speaking(Terminal(given)), oloproof.make_context("oloproof", given) as context:
             oloproof.invoke(context)
     except click.exceptions.Exit as done:
         return done.exit_code

@@ -1,105 +1,64 @@
-"""Delimited text as people save it, for scores files and label sheets alike."""
+"""Delimited text as people save it: scores files, tables and label sheets alike."""
 
 import codecs
 import csv
 import io
 import re
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import partial
+from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 
-from oloproof_core.scores.cells import BLANKS, VERDICTS
-from oloproof_core.scores.columns import COLUMNS, VALUE_COLUMNS, column_name
-from oloproof_core.scores.source import HEAD_BYTES, Source
+from oloproof_core.importing.headers import Header, find_header, is_caption, is_value, is_verdict
+from oloproof_core.importing.table import MAX_COLUMNS, TOO_WIDE, Table, place_of
+from oloproof_core.scores.columns import VALUE_COLUMNS
+from oloproof_core.scores.source import Source
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
-_HEADER_WITHIN_LINES = 100
-_MAX_COLUMNS = 100
-_NOT_TEXT = {
-    b"PK\x03\x04": "a workbook or another zip archive. Save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
-    b"\x1f\x8b": "compressed with gzip. Unpack it first",
-}
 _FORMULA = r"'*[=+\-@]"
 
 
-@dataclass(frozen=True)
-class Header:
-    cells: list[str]
-    separator: str
-    row: int
-    end: int
-    above: list[str]
-
-    @cached_property
-    def names(self) -> list[str]:
-        return [column_name(cell) for cell in self.cells]
-
-    @property
-    def first_value(self) -> int:
-        return next((i for i, name in enumerate(self.names) if name in VALUE_COLUMNS), 0)
-
-
-@dataclass(frozen=True)
-class Table:
-    frame: pl.DataFrame
-    """Text cells under the file's own headers, without empty rows or empty unnamed columns."""
-    header: Header
-    row_numbers: pl.Series
-
-    def place(self, index: int) -> str:
-        return f"row {self.row_numbers[index]}"
-
-
-def find_header(text: str) -> Header | None:
-    """The first line that names `case_id` or two other columns. Lines above it are a title."""
-    lines = re.finditer(r"([^\r\n]*)(?:\r*\n|\r|$)", text[:HEAD_BYTES])
-    above: list[str] = []
-    for row, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), 1):
-        for separator in ",;\t|":
-            cells = _split(line[1], separator)
-            if not any(cells[_MAX_COLUMNS:]):
-                del cells[_MAX_COLUMNS:]  # A spreadsheet can save thousands of empty columns.
-            header = Header(cells, separator, row, line.end(), above)
-            named = set(header.names) - {""}
-            if len(named) > 1 and ("case_id" in named or len(named.intersection(COLUMNS)) > 1):
-                return header
-        above.append(line[1])
-    return None
-
-
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-
-
 def check_is_text(source: Source) -> None:
-    for signature, what in _NOT_TEXT.items():
-        if source.head.startswith(signature):
-            raise source.error(f"it is {what}.")
+    """Refuse a file with nothing in it."""
     if source.size == len(source.head) and not source.head.removeprefix(codecs.BOM_UTF8).strip():
         raise source.error("it is empty, with no rows. Check that the evaluation ran.")
 
 
-def read_table(source: Source) -> Table:
+def header_of(source: Source) -> Header | None:
+    """The header as the file's first bytes show it, perhaps without its accents."""
+    return find_header(_utf8_head(source) or source.opening)
+
+
+def read(source: Source) -> Table:
     check_is_text(source)
-    row_end = b"\n" if b"\n" in source.head else b"\r"
-    early = find_header(source.opening)
-    source.check_row_limit(row_end, other_rows=early.row if early else 0)
-    text = source.text()
-    header = find_header(text)
-    if header is None or "case_id" not in header.names:
-        raise source.error("found no header row with a case_id column. Put one at the top.")
-    if len(header.cells) > _MAX_COLUMNS:
-        raise source.error(f"it has more than the limit of {_MAX_COLUMNS} columns. Remove some.")
-    frame = _parse_if_regular(text, header)
-    if frame is None:
-        frame = _parse(_regularised(source, text[header.end :], header), header)
-    if "'" in text:
-        frame = frame.select(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
-    _check_header_is_first(source, frame, header)
-    return _without_empties(source, frame, header)
+    early = header_of(source)
+    source.check_row_limit(b"\n" if b"\n" in source.head else b"\r", early.row if early else 0)
+    # Most files are regular UTF-8, which polars reads with no copy of the text.
+    head, header = _utf8_head(source), early
+    frame = _parse_if_regular(source, head, header) if head and header else None
+    if frame is None or header is None:
+        text = source.text()
+        if (header := find_header(text)) is None:
+            raise source.error("found no header row with two or more columns. Put one at the top.")
+        if len(header.cells) > MAX_COLUMNS:
+            raise source.error(TOO_WIDE)
+        frame = _parse_if_regular(Source("text", content=text.encode()), text, header)
+        if frame is None:
+            frame = _parse(
+                io.BytesIO(_regularised(source, text[header.end :], header).encode()), header
+            )
+    marked = [cells.name for cells in frame if cells.str.starts_with("'").any()]
+    frame = frame.with_columns(pl.col(marked).str.replace(f"^'({_FORMULA})", "$1"))
+    return tidied(source, frame, header)
+
+
+def _utf8_head(source: Source) -> str | None:
+    try:
+        head = codecs.getincrementaldecoder("utf-8-sig")().decode(source.head)
+    except UnicodeDecodeError:
+        return None
+    return None if "\0" in head[:4] else head
 
 
 def shown_as_text(cells: pl.Expr) -> pl.Expr:
@@ -107,25 +66,38 @@ def shown_as_text(cells: pl.Expr) -> pl.Expr:
     return cells.str.replace(f"^({_FORMULA})", "'$1")
 
 
-def _parse_if_regular(text: str, header: Header) -> pl.DataFrame | None:
+def _parse_if_regular(source: Source, head: str, header: Header) -> pl.DataFrame | None:
     """None for what polars would misread: padded quotes, lone CRs, or a row that stops early."""
-    if ('"' in text and ' "' in text) or text.count("\n", 0, header.end) != header.row:
+    if head.count("\n", 0, header.end) != header.row or len(header.cells) > MAX_COLUMNS:
         return None
     try:
-        frame = _parse(text, header, skip_lines=header.row)
+        with source.open() as file:
+            frame = _parse(file, header, skip_lines=header.row)
     except pl.exceptions.PolarsError:
+        return None
+    if any(c.str.starts_with(" ").any() and c.str.contains('^ +"').any() for c in frame):
         return None
     # polars pads a short row, which would then pass for an unscored one.
     later = pl.col(frame.columns[header.first_value :])
     if frame.select(pl.all_horizontal(later.is_null()).any()).item():
-        separators = text.count(header.separator, header.end)
-        return frame if separators == frame.height * (len(header.cells) - 1) else None
+        in_cells = frame.select(pl.all().str.count_matches(header.separator, literal=True).sum())
+        between = _count(source, header.separator) - sum(in_cells.row(0))
+        between -= head.count(header.separator, 0, header.end)
+        return frame if between == frame.height * (len(header.cells) - 1) else None
     return frame
 
 
-def _parse(text: str, header: Header, skip_lines: int = 0) -> pl.DataFrame:
+def _count(source: Source, character: str) -> int:
+    with source.open() as file:
+        chunks = iter(partial(file.read, 1024**2), b"")
+        return sum(
+            int(np.count_nonzero(np.frombuffer(c, np.uint8) == ord(character))) for c in chunks
+        )
+
+
+def _parse(file: BinaryIO, header: Header, skip_lines: int = 0) -> pl.DataFrame:
     return pl.read_csv(
-        text.encode(),
+        file,
         has_header=False,
         separator=header.separator,
         skip_lines=skip_lines,
@@ -170,48 +142,73 @@ def _regularised(source: Source, body: str, header: Header) -> str:
     return regular.getvalue()
 
 
-def _check_header_is_first(source: Source, frame: pl.DataFrame, header: Header) -> None:
+def tidied(source: Source, frame: pl.DataFrame, header: Header, sheet: str | None = None) -> Table:
+    """The rows below a header, under its names, without empty rows or empty unnamed columns."""
+    frame = frame[:, : len(header.cells)]
+    _check_header_is_first(source, frame, header, sheet)
+    filled = pl.all().str.strip_chars().fill_null("") != ""
+    kept: dict[str, pl.Series] = {}
+    names = set()
+    for index, (cells, title, name) in enumerate(
+        zip(frame, header.cells, header.names, strict=True)
+    ):
+        heading = title
+        if re.fullmatch(r"|unnamed:_\d+", name):
+            if not cells.to_frame().select(filled.any()).item():
+                continue
+            heading = f"Unnamed: {index}" if kept else title
+        elif name in names:
+            raise source.error(
+                "two columns have one name. Remove one.", place_of(header.row, sheet)
+            )
+        names.add(name)
+        kept[heading] = cells
+    numbers = pl.int_range(header.row + 1, header.row + 1 + frame.height, eager=True)
+    frame = pl.DataFrame(kept)
+    if (frame[:, header.first_value % frame.width].str.strip_chars().fill_null("") == "").any():
+        keep = frame.select(
+            pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))
+        ).to_series()
+        frame, numbers = frame.filter(keep), numbers.filter(keep)
+    return Table(frame, numbers, header.row, sheet)
+
+
+def _check_header_is_first(
+    source: Source, frame: pl.DataFrame, header: Header, sheet: str | None
+) -> None:
     """Sorting or joining files moves a header among the rows, and those above are no title."""
-    for row, line in enumerate(header.above, 1):
-        if _is_data(_split(line, header.separator), frame, header):
+    for row, cells in enumerate(header.above, 1):
+        if _is_data(cells, frame, header):
             raise source.error(
                 f"it holds data, but the header is below it in row {header.row}. "
                 "Move the header to the top.",
-                f"row {row}",
+                place_of(row, sheet),
             )
-    column = header.names.index("case_id")
-    title = header.cells[column]
-    again = (frame[:, column] == title) | (frame[:, column] == f"\ufeff{title}")
-    if again.any():
+    first, second = [index for index, name in enumerate(header.names) if name][:2]
+    titles = [header.cells[first], f"\ufeff{header.cells[first]}"]
+    again = (frame[:, first] == titles[0]) | (frame[:, first] == titles[1])
+    if (again := again & (frame[:, second] == header.cells[second].rstrip())).any():
         raise source.error(
             "the header occurs again, as when files are joined. Remove this row.",
-            f"row {header.row + 1 + again.arg_true()[0]}",
+            place_of(header.row + 1 + again.arg_true()[0], sheet),
         )
 
 
 def _is_data(cells: list[str], frame: pl.DataFrame, header: Header) -> bool:
     row = dict(zip(header.names, map(str.strip, cells), strict=False))
-    verdict, criterion = row.get("passed", "").lower(), row.get("criterion")
+    if "case_id" not in header.names or set(VALUE_COLUMNS).isdisjoint(header.names):
+        filled = sum(map(bool, row.values()))
+        return (
+            2 * filled > max(len(header.cells), 2)
+            and not is_caption(cells)
+            and any(
+                is_value(cell) and is_value(below)
+                for cell, below in zip(cells, next(iter(header.below), []), strict=False)
+            )
+        )
+    criterion = row.get("criterion")
     return bool(row.get("case_id")) and bool(
-        (verdict in VERDICTS and verdict not in BLANKS)
-        or re.fullmatch(r"[01][.,]0+", verdict)
-        or re.fullmatch(r"-?[\d.,]+(e-?\d+| ?%)?", row.get("score", ""), re.I)
+        is_verdict(row.get("passed", ""))
+        or is_value(row.get("score", ""))
         or (criterion and criterion in frame[:, header.names.index("criterion")])
     )
-
-
-def _without_empties(source: Source, frame: pl.DataFrame, header: Header) -> Table:
-    filled = pl.all().str.strip_chars().fill_null("") != ""
-    kept: dict[str, str] = {}
-    for column, cell, name in zip(frame.columns, header.cells, header.names, strict=True):
-        unnamed = re.fullmatch(r"|unnamed:_\d+", name)
-        if unnamed and not frame.select(column).select(filled.any()).item():
-            continue
-        if name in map(column_name, kept.values()):
-            raise source.error("two columns have one name. Remove one.", f"row {header.row}")
-        kept[column] = cell
-    numbers = pl.int_range(header.row + 1, header.row + 1 + frame.height, eager=True)
-    if (frame[:, header.names.index("case_id")].str.strip_chars().fill_null("") == "").any():
-        keep = frame.select(pl.any_horizontal(filled)).to_series()
-        frame, numbers = frame.filter(keep), numbers.filter(keep)
-    return Table(frame.select(list(kept)).rename(kept), header, numbers)

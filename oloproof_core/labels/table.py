@@ -10,7 +10,7 @@ import polars as pl
 
 from oloproof_core._util.limits import MAX_NAME_LENGTH, MAX_ROWS, TOO_MANY_ROWS
 from oloproof_core.errors import OloproofError
-from oloproof_core.importing.delimited import read_table
+from oloproof_core.importing.table_files import read_table
 from oloproof_core.scores.cells import Cells
 from oloproof_core.scores.columns import column_name
 from oloproof_core.scores.hashes import hashed_id

@@ -215,7 +215,7 @@ def _whole_numbers(column: str, cells: pl.Series) -> pl.Series:
 
     A judge's version stays as typed, since validations name it. Pairing sees past its spelling.
     """
-    counts = column in (*_ID_COLUMNS, "repeat") or column.startswith(TAG)
+    counts = column in (*_ID_COLUMNS, "repeat", "system") or column.startswith(TAG)
     if not counts or not cells.str.contains(r"\.0\s*$").any():
         return cells
     texts = cells.str.strip_chars()

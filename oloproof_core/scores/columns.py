@@ -58,7 +58,8 @@ def column_fault(headers: Sequence[str]) -> str | None:
         return f"it has no column case_id. A scores file has {_LAYOUT}."
     if unknown:
         shown = ", ".join(
-            quote(headers[i].strip(), f"number {i + 1}") + "".join(f" (is it {n}?)" for n in match)
+            quote(re.sub(r"Unnamed: \d+", "", headers[i]).strip(), f"number {i + 1}")
+            + "".join(f" (is it {n}?)" for n in match)
             for i, match in near.items()
         )
         return (

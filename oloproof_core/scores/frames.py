@@ -29,7 +29,9 @@ def as_frame(rows: Any, file: str, place: Callable[[int], str]) -> pl.DataFrame:
     elif isinstance(rows, Iterable) and not isinstance(rows, Mapping | bytes):
         frame = _from_dicts(rows, file, place)
     else:
-        raise OloproofError(f"{file}: expected a path, a data frame or an iterable of row dicts.")
+        raise OloproofError(
+            f"{file}: expected a path, a data frame, row dicts, or a sequence or mapping of values."
+        )
     if frame.height > MAX_ROWS:
         raise OloproofError(f"{file}: {TOO_MANY_ROWS}")
     if frame.is_empty():
@@ -55,7 +57,7 @@ def _from_pandas(table: Any, file: str, place: Callable[[int], str]) -> pl.DataF
     return pl.DataFrame(
         pl.Series(name, cells.to_numpy())
         if cells.dtype == np.float64
-        else _series(name, cells.to_numpy(object, na_value=None).tolist(), file, place)
+        else as_column(name, cells.to_numpy(object, na_value=None).tolist(), file, place)
         for name, cells in table.items()
     )
 
@@ -87,12 +89,12 @@ def _from_batch(rows: list[Any], file: str, place: Callable[[int], str]) -> pl.D
         rows = [{column_name(key): cell for key, cell in row.items()} for row in rows]
         keys = names = list(dict.fromkeys(names))
     return pl.DataFrame(
-        _series(name, [row.get(key) for row in rows], file, place)
+        as_column(name, [row.get(key) for row in rows], file, place)
         for key, name in zip(keys, names, strict=True)
     )
 
 
-def _series(name: str, cells: list[Any], file: str, place: Callable[[int], str]) -> pl.Series:
+def as_column(name: str, cells: list[Any], file: str, place: Callable[[int], str]) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if kinds == {float} or kinds == {bool}:
         return pl.Series(name, cells)

@@ -3,6 +3,7 @@
 import polars as pl
 
 from oloproof_core._util.limits import MAX_NAME_LENGTH
+from oloproof_core.errors import quote_name
 from oloproof_core.interface import option
 from oloproof_core.scores.cells import Cells, Names
 from oloproof_core.scores.columns import TAG
@@ -17,6 +18,7 @@ _SENTENCE = "|".join(
     )
 )
 _LONGEST_UNSPACED_NAME = 19
+_LONGEST_SHOWN = 64
 
 
 def reads_as_sentence(texts: pl.Series) -> pl.Series:
@@ -28,6 +30,20 @@ def reads_as_sentence(texts: pl.Series) -> pl.Series:
     if texts.str.contains(r"[^\x00-\x7f]").any():
         found |= texts.str.count_matches(f"[{_UNSPACED}]") > _LONGEST_UNSPACED_NAME
     return found
+
+
+def is_showable(name: str) -> bool:
+    """Whether a header, a sheet's name or the like may appear in a message."""
+    return (
+        len(name) <= _LONGEST_SHOWN
+        and name.isprintable()
+        and not reads_as_sentence(pl.Series([name])).item()
+    )
+
+
+def shown_name(name: str) -> str:
+    """The name in quotes, unless it may be content that strayed into its place."""
+    return quote_name(name) if is_showable(name) else "(not shown)"
 
 
 def names_without_content(
@@ -44,6 +60,6 @@ def names_without_content(
                 f"a hash, or {option('free_text', 'keep')} if they hold nothing private.",
             )
         names = names.hashed(sentences)
-    if column.startswith(TAG):
+    if column.startswith(TAG) or column == "system":
         names = names.hashed(names.values.str.len_chars() > MAX_NAME_LENGTH)
     return cells.checked(column, names, required=required)

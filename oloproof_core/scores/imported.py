@@ -98,3 +98,5 @@ class Imported:
     """Hashes of some values of each field that could be the id, to advise if no case pairs."""
     layout: Mapping[str, str] = field(default_factory=dict)
     """For each option that the importer followed or guessed, what it read. Keyed as the options."""
+    systems: pl.Series | None = None
+    """The system of each row, if there may be several. The core then applies `select`."""

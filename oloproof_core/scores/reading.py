@@ -18,8 +18,10 @@ from oloproof_core.scores.checks import checked_run
 from oloproof_core.scores.frames import as_frame
 from oloproof_core.scores.free_text import names_without_content
 from oloproof_core.scores.imported import Imported, ImportOptions
+from oloproof_core.scores.in_memory import sorted_out
 from oloproof_core.scores.run import Run
 from oloproof_core.scores.source import File, Source
+from oloproof_core.scores.systems import part_of, rows_by_system, selected
 from oloproof_core.scores.unused_options import Reading, check_options_apply
 
 
@@ -30,7 +32,14 @@ class DataFrame(Protocol):
     def columns(self) -> Any: ...
 
 
-Scores: TypeAlias = File | Run | DataFrame | Iterable[Mapping[str, object]]
+Scores: TypeAlias = (
+    File
+    | Run
+    | DataFrame
+    | Iterable[Mapping[str, object]]
+    | Iterable[float | bool | None]
+    | Mapping[Any, object]
+)
 
 
 def read_run(
@@ -42,7 +51,7 @@ def read_run(
     tool: str | None = None,
     default_name: str = "run",
 ) -> Run:
-    """Read and check a scores file, a tool's export, a data frame or row dicts."""
+    """Read and check a scores file, a table, an export, a data frame, row dicts or values."""
     reading = read(scores, importer, options or ImportOptions(), name or default_name)
     check_options_apply([reading], importer)
     return named(reading.run, name, tool)
@@ -55,9 +64,46 @@ def read(scores: Scores, importer: str | None, options: ImportOptions, title: st
     if source := as_source(scores):
         read_file = partial(_read_file, source, importer, title)
         return Reading(read_file(options), options, read_file)
-    place = Imported(()).place
-    cells = Cells(as_frame(scores, printable(title), place), printable(title), place)
-    return Reading(checked_run(cells, title, (), options), options)
+    rows, is_table, length = sorted_out(scores, printable(title), options)
+    if not is_table:
+        place = Imported(()).place
+        cells = Cells(as_frame(rows, printable(title), place), printable(title), place)
+        return Reading(checked_run(cells, title, (), options), options)
+    read_rows = partial(_read_file, Source.in_memory(rows, title), importer, title)
+    run = read_rows(options)
+    if length is not None:
+        run = replace(run, layout={**run.layout, "length": f"{length:,}"})
+    return Reading(run, options, read_rows)
+
+
+def read_systems(
+    scores: Scores, *, importer: str | None = None, options: ImportOptions | None = None
+) -> dict[str, Run]:
+    """Every system of a file or frame as a run, by name and in order, from one reading.
+
+    `options.system` names their column. Without it, or with `select`, the input is one run.
+    """
+    options = options or ImportOptions()
+    source = as_source(scores)
+    if source is None and options.system:
+        scores, is_table, _ = sorted_out(scores, "the table", options)
+        source = Source.in_memory(scores, "the table") if is_table else None
+    if source is None or options.system is None or options.select is not None:
+        run = read_run(source or scores, importer=importer, options=options)
+        return {run.name: run}
+    cells, imported = _import_all(source, importer, options)
+    parts = {imported.name: cells}
+    if imported.systems is not None:
+        parts = {
+            n: part_of(cells, rows) for n, rows in rows_by_system(cells, imported.systems).items()
+        }
+    runs = [
+        _run(source, part, replace(imported, name=name), "run", options)
+        for name, part in parts.items()
+    ]
+    again = partial(_read_file, source, importer, "run")
+    check_options_apply([Reading(run, options, again) for run in runs], importer)
+    return {run.name: run for run in runs}
 
 
 def named(run: Run, name: str | None, tool: str | None) -> Run:
@@ -70,10 +116,16 @@ def named(run: Run, name: str | None, tool: str | None) -> Run:
 
 
 def _read_file(source: Source, importer: str | None, title: str, options: ImportOptions) -> Run:
-    cells, imported = _import(source, importer, options)
+    return _run(source, *_import(source, importer, options), title, options)
+
+
+def _run(
+    source: Source, cells: Cells, imported: Imported, title: str, options: ImportOptions
+) -> Run:
     source.progress("Checking")
-    path = PurePath(source.name)
+    path = _unpacked_name(source)
     stem = (path.name if source.path.is_dir() else path.stem) or title
+    stem = stem if source.rows is None else title
     return replace(
         checked_run(cells, imported.name or stem, imported.deterministic, options),
         tool=imported.tool,
@@ -85,6 +137,10 @@ def _read_file(source: Source, importer: str | None, title: str, options: Import
         id_fields=imported.id_fields,
         layout=imported.layout,
     )
+
+
+def _unpacked_name(source: Source) -> PurePath:
+    return PurePath(source.name.removesuffix(".gz"))
 
 
 def locate(
@@ -126,6 +182,17 @@ def checked_name(name: str, what: str) -> str:
 
 
 def _import(source: Source, importer: str | None, options: ImportOptions) -> tuple[Cells, Imported]:
+    cells, imported = _import_all(source, importer, options)
+    if imported.systems is None:
+        return cells, imported
+    systems = rows_by_system(cells, imported.systems)
+    name = selected(source.name, list(systems), options.select)
+    return part_of(cells, systems[name]), replace(imported, name=name)
+
+
+def _import_all(
+    source: Source, importer: str | None, options: ImportOptions
+) -> tuple[Cells, Imported]:
     plugin = registry.load("importer", importer) if importer is not None else importer_for(source)
     source.progress("Reading")
     imported = plugin.call("oloproof_import", Imported, source=source, options=options)
@@ -144,21 +211,29 @@ def _import(source: Source, importer: str | None, options: ImportOptions) -> tup
     return Cells(frame, source.name, place), replace(imported, notes=notes, deterministic=by_code)
 
 
+def _recognises(source: Source, plugin: registry.Plugin) -> bool:
+    try:
+        return plugin.implements("oloproof_recognise") and plugin.call(
+            "oloproof_recognise", bool, source=source
+        )
+    except OloproofError:
+        if source.rows is None:
+            raise
+        return False  # It looked for a file's bytes, and a data frame has none.
+
+
 def importer_for(source: Source) -> registry.Plugin:
     """The importer that recognises this file."""
     unknown = (
-        "unknown format. It is neither a scores file (with columns case_id, criterion, and score "
-        "or passed) nor an export that an installed importer recognises. Name one with "
+        "unknown format. It is neither a scores file, a table with a row for each case, "
+        "nor an export that an installed importer recognises. Name one with "
         f"{option('importer')}: {', '.join(registry.names('importer'))}."
     )
     if source.path.is_dir():
         unknown = "it is a folder of unknown format. Name a scores file or an export in it."
     return registry.claimant(
         "importer",
-        likely=PurePath(source.name).suffix.lower().removeprefix("."),
-        claims=lambda plugin: (
-            plugin.implements("oloproof_recognise")
-            and plugin.call("oloproof_recognise", bool, source=source)
-        ),
+        likely=_unpacked_name(source).suffix.lower().removeprefix("."),
+        claims=partial(_recognises, source),
         unclaimed=f"{source.name}: {unknown}",
     )

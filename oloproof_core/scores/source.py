@@ -1,14 +1,17 @@
 """A file to import: its bytes, text or JSON, within the limits and without quoting any of it."""
 
+import gzip
 import io
 import json
 import os
 import sys
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias, cast
 
+import numpy as np
 from charset_normalizer import from_bytes
 
 from oloproof_core._util.limits import MAX_FILE_BYTES, MAX_ROWS, TOO_LARGE, TOO_MANY_ROWS
@@ -19,6 +22,8 @@ STANDARD_INPUT = "-"
 HEAD_BYTES = 64 * 1024
 LONG_WORK_BYTES = 8 * 1024**2
 _CHUNK_BYTES = 1024**2
+_GZIP = b"\x1f\x8b"
+_HELD_UNPACKED_BYTES = 256 * 1024**2
 
 
 class _RepeatedKeyError(Exception):
@@ -34,14 +39,30 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _parse_with_unique_keys = json.JSONDecoder(object_pairs_hook=_without_repeats).decode
 
 
+def _count(data: bytes, mark: bytes) -> int:
+    if len(mark) > 1:
+        return data.count(mark)
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == mark[0]))  # Several times quicker.
+
+
+class _Unpacking(io.BufferedReader):
+    """Hides the packed file's descriptor, which polars would read in place of the stream."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation
+
+
 class Source:
     """A file or folder. `name` is what messages call it, where that is not its path.
 
     With `content`, such as an upload, the path only lends its file name, and no disk is read.
-    The path `-` is standard input.
+    The path `-` is standard input. A gzipped file reads as what it holds.
     """
 
     _DRAINED_PAST = MAX_FILE_BYTES
+    _packed = False
+    rows: Any = None
+    """A data frame or a list of row dicts, in place of a file. `read_table` reads it."""
 
     def __init__(
         self, path: str | os.PathLike[str], name: str | None = None, *, content: bytes | None = None
@@ -66,6 +87,15 @@ class Source:
         self._content = content
         if self.size > MAX_FILE_BYTES:
             raise self.error(TOO_LARGE)
+        if self.head.startswith(_GZIP):
+            self._unpack()
+
+    @classmethod
+    def in_memory(cls, rows: Any, name: str) -> "Source":
+        """A data frame or a list of row dicts, as a source with no bytes."""
+        source = cls("frame", name, content=b"")
+        source.rows = rows
+        return source
 
     @classmethod
     def of(cls, file: "File") -> "Source":
@@ -84,6 +114,9 @@ class Source:
     def open(self) -> BinaryIO:
         """The bytes, from the start."""
         try:
+            if self._packed:
+                packed = self.path if self._content is None else io.BytesIO(self._content)
+                return cast(BinaryIO, _Unpacking(gzip.open(packed)))
             return self.path.open("rb") if self._content is None else io.BytesIO(self._content)
         except OSError as error:
             raise self._unreadable(error) from error
@@ -108,7 +141,7 @@ class Source:
         rows, carried = -other_rows, b""
         with self.open() as file:
             while chunk := file.read(_CHUNK_BYTES):
-                if (rows := rows + (carried + chunk).count(row_end)) > MAX_ROWS:
+                if (rows := rows + _count(carried + chunk, row_end)) > MAX_ROWS:
                     raise self.error(TOO_MANY_ROWS)
                 carried = chunk[len(chunk) - len(row_end) + 1 :]
 
@@ -161,6 +194,24 @@ class Source:
         except ValueError:
             problem = "a number has more digits than the parser's limit."
         raise self.error(problem, f"line {line}" if line else None)
+
+    def _unpack(self) -> None:
+        """Measure what a gzipped file holds, and keep that in memory only if it is small."""
+        self._packed, self.size = True, 0
+        del self.head
+        chunks = []
+        try:
+            with self.open() as file:
+                while chunk := file.read(_CHUNK_BYTES):
+                    self.size += len(chunk)
+                    if self.size > MAX_FILE_BYTES:
+                        raise self.error(f"unpacked, {TOO_LARGE}")
+                    if self.size <= _HELD_UNPACKED_BYTES:
+                        chunks.append(chunk)
+        except (OSError, EOFError, zlib.error):
+            raise self.error("it is damaged or truncated gzip. Compress it again.") from None
+        if self.size <= _HELD_UNPACKED_BYTES:
+            self._packed, self._content = False, b"".join(chunks)
 
     def _drain(self, file: BinaryIO) -> bytes:
         data = io.BytesIO()

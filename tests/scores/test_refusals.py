@@ -75,7 +75,7 @@ REFUSED = [
     ("[]", "no rows"),
     (b"PK\x03\x04" + bytes(60), "workbook"),
     (b"\xd0\xcf\x11\xe0" + bytes(60), "workbook"),
-    (gzip.compress(GOOD.encode()), "gzip"),
+    (gzip.compress(GOOD.encode())[:-9], "gzip"),
     (GOOD.encode() + b"\x81,m,1,,0,1\n", "UTF-8"),
     (b"PAR1" + bytes(60), "Parquet"),
     (json.dumps({"results": CONTENT}), "unknown format"),

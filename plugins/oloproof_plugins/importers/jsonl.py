@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from oloproof_core import Imported, ImportOptions, Source, hookimpl
+from oloproof_core.kit import column_fault, table_columns, table_format
 
 _TEXT = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})*"|0|-?[1-9][0-9]{0,15}'
 _NUMBER = r"-?[0-9][0-9.eE+-]*"
@@ -18,16 +19,16 @@ _PLAIN: dict[str, tuple[type[pl.DataType], str]] = {
     "passed": (pl.Boolean, "true|false"),
 }
 
-_FLAT_FIRST_ROW = re.compile(
-    r'\[?\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*?"\s*(?:case[_ -]id|criterion)\s*"\s*:', re.I
-)
-
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
     if re.fullmatch(r"\[\s*\]\s*", source.opening):
         raise source.error("it has no rows. Check that the evaluation ran.")
-    return bool(_FLAT_FIRST_ROW.match(source.opening))
+    if table_format(source) != "json":
+        return False
+    # A first row that was not scored may have no key for its value.
+    keys = table_columns(source)
+    return column_fault(keys) is None or column_fault([*keys, "score"]) is None
 
 
 @hookimpl

@@ -1,6 +1,7 @@
 """The web page's wording: fields in place of flags, and sentences in place of commands."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from oloproof_core.kit import CommandLine, Interface, Step, counted
 
@@ -40,6 +41,9 @@ class Browser(Interface):
             return f"the command's {CommandLine().option(name, *values)}"
         field = f'the field "{FIELD_TITLES[name]}" ({_FIELD_NAMES.get(name, name)})'
         return f"'{' '.join(map(str, values))}' in {field}" if values else field
+
+    def retry(self, options: Sequence[tuple[Any, ...]]) -> str:
+        return f"Give {' and '.join(self.option(*given) for given in options)}."
 
     def command(self, name: str) -> str:
         return _PAGES.get(name) or CommandLine().command(name)
