@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
@@ -76,9 +76,9 @@ def _chosen_sheet(
     return filled[0], last
 
 
-def _load(book: "ExcelReader", sheet: str, cells_as: str) -> pl.DataFrame:
+def _load(book: "ExcelReader", sheet: str, cells_as: Literal["string", "float"]) -> pl.DataFrame:
     loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=cells_as)
-    return loaded.to_polars() if loaded.width else pl.DataFrame()  # type: ignore[no-any-return]
+    return loaded.to_polars() if loaded.width else pl.DataFrame()
 
 
 def _with_every_digit(book: "ExcelReader", sheet: str, cells: pl.DataFrame) -> pl.DataFrame:
