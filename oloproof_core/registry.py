@@ -192,7 +192,7 @@ def claimant(kind: str, likely: str, claims: Callable[[Plugin], bool], unclaimed
     broken: list[str] = []
     last_resorts: list[Plugin] = []
     for candidates in ([likely] if likely in names(kind) else [], others):
-        takers = []
+        takers: list[Plugin] = []
         for name in candidates:
             try:
                 if claims(plugin := load(kind, name)):

@@ -1,6 +1,7 @@
 """The tables that Oloproof writes: as CSV, or by suffix as JSON Lines, JSON or Parquet."""
 
 import csv
+import gzip
 import io
 import json
 import os
@@ -21,7 +22,7 @@ from oloproof_core.scores.source import Source
 def table_bytes(frame: pl.DataFrame, path: str | os.PathLike[str]) -> bytes:
     """The frame in the format that the path's suffix asks for. No cell of a CSV is a formula."""
     data = io.BytesIO()
-    match suffix := Path(path).suffix.lower():
+    match suffix := _suffix(path):
         case ".jsonl" | ".ndjson":
             data.write(_as_json(frame, pl.DataFrame.write_ndjson))
         case ".json":
@@ -32,7 +33,12 @@ def table_bytes(frame: pl.DataFrame, path: str | os.PathLike[str]) -> bytes:
             raise OloproofError(f"{path}: Oloproof writes no workbooks. Name a .csv file.")
         case _:
             frame.with_columns(shown_as_text(pl.col(pl.String))).write_csv(data)
-    return data.getvalue()
+    packed = Path(path).suffix.lower() == ".gz"
+    return gzip.compress(data.getvalue(), mtime=0) if packed else data.getvalue()
+
+
+def _suffix(path: str | os.PathLike[str]) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
 def _as_json(frame: pl.DataFrame, write: Callable[[pl.DataFrame], str]) -> bytes:
@@ -45,7 +51,7 @@ def _as_json(frame: pl.DataFrame, write: Callable[[pl.DataFrame], str]) -> bytes
 
 def own_columns(old: Source) -> list[str]:
     """A file's columns besides its tags, if it is in the format that `table_bytes` gives it."""
-    suffix = old.path.suffix.lower()
+    suffix = _suffix(old.path)
     try:
         if suffix == ".parquet":
             columns = pl.scan_parquet(old.path, glob=False).collect_schema().names()

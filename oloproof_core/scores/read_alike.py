@@ -32,9 +32,11 @@ def _difference(one: Run, other: Run) -> str | None:
         )
     for name, criterion in one.criteria.items():
         if name in other.left_out:
+            scale = other.layout.get(f"likely scale of {name}", "").split()
+            remedy = f" {retry(('scales', name, *map(int, scale)))}" if scale else ""
             return (
                 f"would be read differently: only the first has {quote_name(name)} as a "
-                f"criterion. {other.left_out[name]}"
+                f"criterion. {other.left_out[name]}{remedy}"
             )
         twin = other.criteria.get(name)
         if twin and twin.judges and (criterion.kind, twin.kind) == ("score", "pass_fail"):

@@ -130,7 +130,7 @@ def _run(
         checked_run(cells, imported.name or stem, imported.deterministic, options),
         tool=imported.tool,
         selected=imported.name,
-        is_export=bool(imported.tool or imported.deterministic or imported.layout),
+        is_export=bool(imported.tool or imported.deterministic),
         notes=tuple(f"{source.name}: {note}" for note in imported.notes),
         left_out={key: f"{source.name}: {note}" for key, note in imported.left_out.items()},
         totals=imported.totals,

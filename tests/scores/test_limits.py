@@ -1,10 +1,12 @@
 """Input past a limit is refused under caps on memory and processor time."""
 
+import gzip
 import subprocess
 import zipfile
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 import confined
 from oloproof_core.scores.encoding import zstd
@@ -100,3 +102,31 @@ def test_a_policy_file_over_1_mib(example):
 
 def test_a_policy_piped_without_end(example):
     assert "limit of 1 MiB" in refusal("before.csv", "after.csv", "--policy", "/dev/zero")
+
+
+def test_a_gzip_that_unpacks_past_2_gib(folder):
+    (folder / "packed.csv.gz").write_bytes(gzip.compress(b"a" * 2**24) * 130)
+    assert "limit of 2 GiB" in refusal("packed.csv.gz", memory_gib=1, seconds=30)
+
+
+def test_a_workbook_that_unpacks_past_2_gib(folder):
+    with zipfile.ZipFile("packed.xlsx", "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", "<worksheet/>")
+        archive.getinfo("xl/worksheets/sheet1.xml").file_size = 2 * 1024**3 + 1
+    assert "limit of 2 GiB" in refusal("packed.xlsx")
+
+
+def test_a_workbook_with_a_cell_in_its_far_corner(folder):
+    with xlsxwriter.Workbook("far.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", "ok"])
+        sheet.write("XFD1048576", 1)
+    assert "limit of 30,000,000 cells" in refusal("far.xlsx")
+
+
+def test_a_workbook_that_repeats_one_text_past_2_gib(folder):
+    with xlsxwriter.Workbook("repeated.xlsx") as book:
+        sheet, text = book.add_worksheet(), "x" * 32_000
+        for row in range(70_000):
+            sheet.write_string(row, 0, text)
+    assert "limit of 2 GiB" in refusal("repeated.xlsx")

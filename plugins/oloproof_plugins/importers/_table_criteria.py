@@ -1,7 +1,6 @@
 """Which columns of a table are criteria, and of what kind."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import polars as pl
@@ -41,7 +40,8 @@ class Criteria:
         self.blank: list[str] = []
         self.others: list[str] = []
         """Headers of the columns that hold no scores, and that no note names."""
-        self.first_remedy: Callable[[], str] | None = None
+        self.likely_scales: dict[str, tuple[float, float]] = {}
+        """For each column that was left out for want of a scale."""
 
     def add(self, header: str) -> None:
         named = header in self._metrics or header in self._amounts or header in self._scales
@@ -120,7 +120,7 @@ class Criteria:
             return True
         else:
             scale = ("scales", name, *_likely_scale(values))
-            self.first_remedy = self.first_remedy or (lambda: retry(scale))
+            self.likely_scales[name] = scale[1:]
             why = (
                 f"it has numbers outside 0 to 1. Give its range, such as {option(*scale)}, or "
                 f"{option('amounts', name)}."
@@ -162,4 +162,5 @@ def _likely_scale(values: Values) -> tuple[float, float]:
     for scale in _USUAL_SCALES:
         if scale[0] <= low and high <= scale[1]:
             return scale
-    return min(low, 0), high
+    low, high = max(low, -1e15), min(high, 1e15)
+    return min(math.floor(low), 0), math.ceil(high)

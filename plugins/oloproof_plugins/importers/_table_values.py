@@ -18,7 +18,7 @@ _PREFERENCES = {
 
 @dataclass(frozen=True)
 class Values:
-    """A column's cells. `kind` is what at least half of those that are not blank hold."""
+    """A column's cells. `kind` is what most of those that are not blank hold."""
 
     kind: Literal["blank", "text", "number", "verdict", "preference"]
     cells: pl.Series
@@ -96,7 +96,7 @@ def _typed(cells: pl.Series) -> Values:
     read = [each.cells if each.numbers is None else each.numbers for each in readings]
     best = max(range(len(readings)), key=lambda index: read[index].count())
     filled = readings[0].cells.is_not_null()
-    if 2 * read[best].count() < filled.sum():
+    if 2 * read[best].count() <= filled.sum():
         return Values("text", cells, has_values=read[best].count() > 0)
     strays = filled & read[best].is_null()
     found = readings[best]

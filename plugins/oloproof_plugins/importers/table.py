@@ -128,6 +128,8 @@ def _import(source: Source, table: Table, options: ImportOptions, unread: list[s
     notes = _notes(layout, criteria, unread, keep)
     layout["metrics"] = ", ".join(criteria.columns)
     layout["verdicts"] = ", ".join(c.name for c in columns if c.values.kind == "verdict")
+    for name, (low, high) in criteria.likely_scales.items():
+        layout[f"likely scale of {name}"] = f"{low} {high}"
     if table.sheet is not None:
         layout["sheet"] = table.sheet if kit.is_showable(table.sheet) else ""
     return Imported(
@@ -191,11 +193,8 @@ def _rows(shared: dict[str, pl.Series], column: Column) -> pl.DataFrame:
 
 
 def _no_criteria(criteria: Criteria) -> str:
-    remedy = (
-        criteria.first_remedy()
-        if criteria.first_remedy
-        else f"Name one with {option('metrics', 'KEY')}."
-    )
+    scales = [("scales", name, *scale) for name, scale in criteria.likely_scales.items()]
+    remedy = kit.retry(*scales[:5]) if scales else f"Name one with {option('metrics', 'KEY')}."
     return " ".join(
         [
             "no column holds verdicts, scores from 0 to 1 or amounts.",
