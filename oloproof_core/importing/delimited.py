@@ -159,7 +159,7 @@ def tidied(source: Source, frame: pl.DataFrame, header: Header, sheet: str | Non
             heading = f"Unnamed: {index}" if kept else title
         elif name in names:
             raise source.error(
-                "two columns have one name. Remove one.", place_of(header.row, sheet)
+                "a column's name occurs twice. Remove one.", place_of(header.row, sheet)
             )
         names.add(name)
         kept[heading] = cells

@@ -49,11 +49,6 @@ def column_fault(headers: Sequence[str]) -> str | None:
             "to_csv(index=False) in pandas or row.names=FALSE in R."
         )
     near = {i: get_close_matches(names[i][:40], COLUMNS, n=1, cutoff=0.75) for i in unknown[:10]}
-    if not {"criterion", "score"} & set(names) and unknown and not any(near.values()):
-        return (
-            f"it looks like a wide table, with a column for each metric. A scores file has "
-            f"{_LAYOUT}. Reshape it with melt or unpivot."
-        )
     if "case_id" not in names and not any(near.values()):
         return f"it has no column case_id. A scores file has {_LAYOUT}."
     if unknown:

@@ -29,7 +29,9 @@ def sorted_out(given: Any, title: str, options: ImportOptions) -> tuple[Any, boo
     if first is _NOTHING:
         return [], False, None
     rows = chain([first], rest)
-    if isinstance(first, Mapping) and not _is_table(first, options):
+    if isinstance(first, list | tuple) or (
+        isinstance(first, Mapping) and not _is_table(first, options)
+    ):
         return rows, False, None
     if len(held := list(islice(rows, MAX_ROWS + 1))) > MAX_ROWS:
         raise OloproofError(f"{title}: {TOO_MANY_ROWS}")

@@ -53,8 +53,6 @@ REFUSED = [
     ("case_id,criterion\na,m\n", "no column score or passed"),
     ("id,criterion,passed\na,m,1\n", "no column case_id"),
     (",case_id,criterion,passed\n0,a,m,1\n", "index=False"),
-    ("case_id,faithfulness,toxicity\na,0.5,0.1\n", "wide table"),
-    ("id,faithfulness,toxicity\na,0.5,0.1\n", "wide table"),
     ("a,m,0.1,,0,1\n" + HEADER + "q,m,1,,0,1\n", "row 1: it holds data", "row 2"),
     ("Title\na,b,,fail,,\n" + GOOD, "row 2: it holds data", "Move the header"),
     ("b,m,,,0,1\n" + GOOD, "row 1: it holds data"),

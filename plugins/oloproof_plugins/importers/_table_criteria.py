@@ -119,8 +119,8 @@ class Criteria:
         elif _within_one(values):
             return True
         else:
-            scale = ("scales", name, *_likely_scale(values))
-            self.likely_scales[name] = scale[1:]
+            self.likely_scales[name] = _likely_scale(values)
+            scale = ("scales", name, *self.likely_scales[name])
             why = (
                 f"it has numbers outside 0 to 1. Give its range, such as {option(*scale)}, or "
                 f"{option('amounts', name)}."

@@ -49,7 +49,7 @@ def oloproof_recognise(source: Source) -> bool:
         "MetricResult(value=" in source.opening
         or ("user_input" in names and not names.isdisjoint(_OUTPUTS))
         or {"question", "contexts"} <= names
-        or (not names.isdisjoint(_INPUTS) and any(_FRACTION.fullmatch(_base(n)) for n in names))
+        or ("user_input" in names and any(_FRACTION.fullmatch(_base(n)) for n in names))
     )
 
 

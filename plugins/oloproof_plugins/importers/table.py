@@ -1,5 +1,6 @@
 """Tables: one row for each case and one column for each criterion, with content beside them."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -18,7 +19,6 @@ from oloproof_plugins.importers._table_criteria import Column, Criteria
 from oloproof_plugins.importers._table_totals import cases_end
 from oloproof_plugins.importers._table_values import values_of
 
-_TEXT_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 _KINDS = {
     "pass_fail": "pass/fail",
     "score": "score",
@@ -36,9 +36,12 @@ _VALUE_COLUMNS = {
 @hookimpl(trylast=True)
 def oloproof_recognise(source: Source) -> bool:
     """Whether it is a table. Any other importer that takes it goes first."""
-    if source.name.lower().removesuffix(".gz").endswith(_TEXT_SUFFIXES):
-        return kit.table_format(source) is not None
+    name = source.name.lower().removesuffix(".gz")
     match kit.table_format(source):
+        case "csv" if name.endswith((".csv", ".tsv")):
+            return True
+        case "json" if name.endswith((".jsonl", ".ndjson")):
+            return True
         case "csv":
             headers = kit.table_columns(source)
             return any(names.is_id(h) or names.is_content(h) or _is_of_scores(h) for h in headers)
@@ -83,7 +86,9 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
 
 
 def _is_of_scores(header: str) -> bool:
-    return names.plain(header) in ("criterion", "score_min", "score_max")
+    """Whether only a scores file has this column. A misspelt `criterion` counts."""
+    name = names.plain(header)
+    return name in ("score_min", "score_max") or re.fullmatch(r"crit[a-z]{0,3}on", name) is not None
 
 
 def _import(source: Source, table: Table, options: ImportOptions, unread: list[str]) -> Imported:
