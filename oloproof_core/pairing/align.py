@@ -92,7 +92,7 @@ class Pairing:
         each = [
             np.diff(first, append=len(own.case)) for own, first in zip(rows, starts, strict=True)
         ]
-        cases, sides, tries = _union(present[0], present[-1]), [], _numbers_of_tries(rows, each)
+        cases, sides, tries = _union(present[0], present[-1]), [], numbers_of_tries(rows, each)
         for own, counts, own_cases, number in zip(rows, each, present, tries, strict=True):
             given = counts.astype(np.int32)
             if len(own_cases) < len(cases):
@@ -153,18 +153,18 @@ def _union(first: Indices, second: Indices) -> Indices:
     return both[run_starts(both)]
 
 
-def number_of_tries(counts: Indices) -> int:
+def _number_of_tries(counts: Indices) -> int:
     """The largest that a tenth of the cases reach. The commonest would hide omitted tries."""
     reaching = np.bincount(counts)[::-1].cumsum()[::-1]
     return int(np.flatnonzero(10 * reaching >= len(counts))[-1])
 
 
-def _numbers_of_tries(rows: Sequence[Rows], counts: Sequence[Indices]) -> list[int]:
+def numbers_of_tries(rows: Sequence[Rows], counts: Sequence[Indices]) -> list[int]:
     """Where nearly every case omits a try, the names of the repeats may still show the gaps.
 
     They count as far as the other run bears them out.
     """
-    reached = [number_of_tries(own) for own in counts]
+    reached = [_number_of_tries(own) for own in counts]
     if len(set(reached)) == 1:
         return reached
     named = [

@@ -11,7 +11,7 @@ import polars as pl
 
 from oloproof_core._util.arrays import Indices, Mask
 from oloproof_core.errors import OloproofError, quote_name
-from oloproof_core.pairing.align import number_of_tries
+from oloproof_core.pairing.align import numbers_of_tries
 from oloproof_core.pairing.clusters import cluster_codes, cluster_names
 from oloproof_core.pairing.instruments import check_overlap, check_same_judges, merged
 from oloproof_core.pairing.rubrics import check_same_rubrics
@@ -101,9 +101,10 @@ class Lineup:
         """Each member's tries. A case that only others have is missing."""
         name, policy, size = self._name, self._policy, len(self._ids)
         criterion = under_policy({name: merged([*self._unalike.values()], name)}, policy)[name]
+        rows = [run.rows_of(name) for run, _ in self.members]
         counts = [
-            np.bincount(positions[run.rows_of(name).case], minlength=size).astype(np.int32)
-            for run, positions in self.members
+            np.bincount(member.positions[own.case], minlength=size).astype(np.int32)
+            for member, own in zip(self.members, rows, strict=True)
         ]
         cases = np.flatnonzero(np.any(counts, axis=0))
         kept = ~self._ids.is_in(policy.exclude).to_numpy()[cases]
@@ -112,9 +113,10 @@ class Lineup:
                 f"the policy leaves out every case of {quote_name(name)}. Keep some."
             )
         clusters, samples = self._clusters(cases), []
-        for (run, _), given in zip(self.members, counts, strict=True):
-            owed = 1 if policy.tries_per_case == "as_given" else number_of_tries(given[given > 0])
-            tries = Tries.of(run.rows_of(name).value, given[cases], owed)
+        numbers = numbers_of_tries(rows, [given[given > 0] for given in counts])
+        for own, given, number in zip(rows, counts, numbers, strict=True):
+            owed = 1 if policy.tries_per_case == "as_given" else number
+            tries = Tries.of(own.value, given[cases], owed)
             sample = Sample(cases, criterion.low, criterion.high, tries, clusters=clusters)
             samples.append(sample.where(kept))
         return Lined(criterion, samples, int((~kept).sum()))
@@ -127,7 +129,7 @@ class Lineup:
                 check_same_judges(runs, [merged(runs, self._name)], positions)
         if rubrics:
             with _differing_in("rubric"):
-                check_same_rubrics(runs, [self._name])
+                check_same_rubrics(runs, [self._name], self._policy.exclude)
         if clusters:
             with _differing_in("clusters"):
                 cluster_names(runs, self._ids, positions, Policy.model_construct())
