@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from oloproof_core.interface import command, option
+from oloproof_core.interface import CommandLine, option
 from oloproof_core.wording.decisions import found_these_worse, group_of
 from oloproof_core.wording.reports import MOVEMENTS, listed
 
@@ -159,5 +159,7 @@ def gate_line(report: Report, *, for_shell: bool = True) -> str:
     """The outcome. A page or a notebook has no use for the exit status or a flag."""
     if report.gate is None:
         use = f"; add {option('policy')} to use it" * for_shell
-        return f"No policy, so nothing was decided. {command('policy suggest')} drafts one{use}."
+        # Only the command line can draft one, whichever interface made the report.
+        suggest = CommandLine().command("policy suggest")
+        return f"No policy, so nothing was decided. {suggest} drafts one{use}."
     return f"Gate: {report.gate.outcome}" + f" (exit {report.gate.exit_code})" * for_shell
