@@ -9,6 +9,7 @@ from oloproof_core._util.arrays import Indices
 from oloproof_core.errors import OloproofError, quote, suggest
 from oloproof_core.interface import option
 from oloproof_core.scores.run import Run
+from oloproof_core.scores.scales import criterion_meant
 
 
 class Tags:
@@ -42,14 +43,12 @@ class Tags:
         return _among(cases, np.sort(np.concatenate([groups[value] for value in set(wanted)])))
 
     def _groups(self, name: str) -> dict[str, Indices]:
-        spellings = {known.casefold(): known for known in self._values}
-        if (known := spellings.get(name.casefold())) is None:
-            hint = suggest(name, self._values) if self._values else ""
+        if (known := criterion_meant(name, self._values)) is None:
+            hint = f"{suggest(name, self._values)} " if self._values else ""
             raise OloproofError(
-                f"the files have no tag {quote(name)}. {hint} Read one with "
-                f"{option('tags', 'KEY')}, or from a scores file's column tag_NAME.".replace(
-                    "  ", " "
-                )
+                f"the files have no tag {quote(name)}. {hint}A tag is a table's column, a key of "
+                "an export's metadata, or a scores file's column tag_NAME. A stored run has only "
+                f"those that it was imported with, as by {option('tags', 'KEY')}."
             )
         if known not in self._members:
             rows = self._values[known].rename("value").to_frame().with_row_index()

@@ -105,3 +105,16 @@ def test_a_rule_on_a_metric_left_out_gets_the_same_error_from_the_store(oloproof
     from_file = oloproof("scores", "import", export, "--policy", "p.yaml").err
     assert "Left out m" in from_file
     assert oloproof("scores", "compare", "run", "--policy", "p.yaml").err == from_file
+
+
+def test_one_policy_serves_a_table_a_committed_file_and_a_stored_run(oloproof, folder):
+    for name, step in (("a.csv", 3), ("b.csv", 4)):
+        rows = [{"key": f"k{n}", "kind": "xy"[n % 2], "stars": 1 + n % step} for n in range(40)]
+        write_rows(name, rows)
+    option = ("--policy", policy("p.yaml", case_id="key", **STARS), "--by", "kind", "--json")
+    expected = json.loads(oloproof("scores", "import", "a.csv", "b.csv", *option).out)["metrics"]
+    assert len(expected[0]["groups"]) == 2
+    core.write_scores(core.RunStore().get("a"), "committed.csv")
+    for baseline in ("committed.csv", "a"):
+        found = oloproof("scores", "import", baseline, "b.csv", *option)
+        assert json.loads(found.out)["metrics"] == expected

@@ -161,6 +161,11 @@ def test_groups_from_files_and_from_the_store(project):
         assert (group["value"], group["paired"]) == ("x", 40)
 
 
+def test_a_tag_is_found_as_its_column_spells_it(folder):
+    report = core.compare(noisy(0, **{"tag_Prompt Type": "x"}), by="Prompt Type")
+    assert [group.value for group in report.metrics[0].groups] == ["x"]
+
+
 def test_a_loop_of_stages_stops_early(project):
     bad = dict.fromkeys(alternating(200), False)
     write_rows("base.csv", verdict_rows(bad))
