@@ -1,40 +1,9 @@
 import csv
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from web.browsers import press, shows
 from web.support import BAD_FILE, EXAMPLE, EXPORTS, GATED, PAIR, TOKEN, started
-
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser(need_program):
-    chromium = need_program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-
-@pytest.fixture
-def page(browser):
-    """As narrow as a small phone."""
-    with browser.new_context(viewport={"width": 340, "height": 700}) as context:
-        yield context.new_page()
-
-
-def shows(page, text):
-    expect(page.locator("main")).to_contain_text(text, use_inner_text=True)
-    page.wait_for_load_state()
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_a_bad_file_is_replaced_without_choosing_the_rest_again(server, page):

@@ -14,13 +14,6 @@ MIB = 1024**2
 PAGES = ("/", "/runs", "/label", "/judges")
 
 
-@pytest.fixture(scope="module")
-def locked(tmp_path_factory):
-    arguments = ("--token", TOKEN, "--allow-host", "evals.example")
-    with started(tmp_path_factory.mktemp("locked"), *arguments) as running:
-        yield running
-
-
 def test_it_listens_on_loopback(server):
     assert server.address.startswith("http://127.0.0.1:")
 

@@ -32,7 +32,7 @@ from oloproof_core import kit
     metavar="NAME",
     help="A host name by which colleagues reach it.",
 )
-@click.option("--case-url", metavar="URL", help="Link each case, as in https://…/{case_id}.")
+@click.option("--case-url", metavar="URL", help="Link each case, as in https://…/{run}/{case_id}.")
 @kit.store_option
 @kit.judges_option
 def serve(**given: Any) -> None:

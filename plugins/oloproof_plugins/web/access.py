@@ -1,6 +1,7 @@
 """Who may reach the server: by which host name, from which page, with which token."""
 
 import hmac
+import time
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import urlsplit
@@ -11,10 +12,13 @@ from starlette.requests import Request
 from oloproof_core import OloproofError
 
 COOKIE = "oloproof_access"
+COOKIE_SECONDS = 30 * 24 * 3600
 _SHORTEST_TOKEN = 16
 
 
 class Access:
+    """The host names and the token of one server."""
+
     def __init__(
         self, host: str = "127.0.0.1", names: Sequence[str] = (), token: str | None = None
     ) -> None:
@@ -24,10 +28,14 @@ class Access:
                 "serving beyond loopback needs an access token. Set OLOPROOF_TOKEN to a secret "
                 f"of at least {_SHORTEST_TOKEN} characters."
             )
-        if token is not None and len(token) < _SHORTEST_TOKEN:
+        if token is not None and len(token.strip()) < _SHORTEST_TOKEN:
             raise OloproofError(f"the access token needs at least {_SHORTEST_TOKEN} characters.")
-        self.cookie = None if token is None else _proof(token)
-        """What a signed-in browser holds in place of the token."""
+        self._token, self.is_locked = token or "", token is not None
+
+    def cookie(self, now: float) -> str:
+        """What a browser holds in place of the token. It ends even if the browser keeps it."""
+        end = str(int(now) + COOKIE_SECONDS)
+        return f"{end}.{_proof(self._token, end)}"
 
     def check_source(self, request: Request) -> None:
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
@@ -42,13 +50,14 @@ class Access:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return self.accepts(token)
-        return self._matches(request.cookies.get(COOKIE, ""))
+        end, _, proof = request.cookies.get(COOKIE, "").partition(".")
+        return not self.is_locked or (self._matches(proof, end) and time.time() < int(end))
 
     def accepts(self, token: str) -> bool:
-        return self._matches(_proof(token))
+        return not self.is_locked or self._matches(_proof(token, ""), "")
 
-    def _matches(self, proof: str) -> bool:
-        return self.cookie is None or hmac.compare_digest(proof.encode(), self.cookie.encode())
+    def _matches(self, proof: str, end: str) -> bool:
+        return hmac.compare_digest(proof.encode(), _proof(self._token, end).encode())
 
     def _knows(self, host: str) -> bool:
         try:
@@ -56,12 +65,14 @@ class Access:
         except ValueError:
             return False
         # Another site can point a name of its own here, but not a bare address.
-        by_address = self.cookie is not None and _address(name) is not None
+        by_address = self.is_locked and _address(name) is not None
         return bool(name) and (name in self._names or _is_loopback(name) or by_address)
 
 
-def _proof(token: str) -> str:
-    return hmac.new(token.encode(errors="replace"), COOKIE.encode(), "sha256").hexdigest()
+def _proof(token: str, end: str) -> str:
+    # A token is often pasted with a space or a line break.
+    key = token.strip().encode(errors="replace")
+    return hmac.new(key, f"{COOKIE} {end}".encode(), "sha256").hexdigest()
 
 
 def _address(name: str) -> IPv4Address | IPv6Address | None:

@@ -230,7 +230,7 @@ def _show(request: Request, report: core.Report, link: Link) -> Response:
         report=report,
         path=path,
         downloads=[*_downloads(), *link.policies],
-        case_link=site_of(request).case_link,
+        case_link=(to := site_of(request).case_link) and partial(to, run=report.runs[-1].name),
         label_link=label_link,
     )
 

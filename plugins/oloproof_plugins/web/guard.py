@@ -16,7 +16,7 @@ from oloproof_plugins.web import signing_in
 from oloproof_plugins.web.access import Access
 from oloproof_plugins.web.browser import Browser
 from oloproof_plugins.web.forms import MAX_UPLOAD_BYTES, TOO_LARGE, refuse_repeated_fields
-from oloproof_plugins.web.responses import refused
+from oloproof_plugins.web.responses import SIGNED_IN, refused
 
 _MAX_STRANGERS_BYTES = 64 * 1024
 _HEADERS = {
@@ -42,9 +42,11 @@ class Guard:
             await send(message)
 
         request = Request(scope)
+        SIGNED_IN.set(False)
         try:
             self._access.check_source(request)
             if self._access.admits(request):
+                SIGNED_IN.set(self._access.is_locked)
                 limit = (MAX_UPLOAD_BYTES, TOO_LARGE)
             elif scope["path"] in signing_in.OPEN_PATHS:
                 limit = (_MAX_STRANGERS_BYTES, "That is no token.")

@@ -1,5 +1,7 @@
 """Pages for browsers, JSON for everything else, and files to download."""
 
+from contextvars import ContextVar
+
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
@@ -7,10 +9,13 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from oloproof_plugins.reporters.html import templates
 from oloproof_plugins.web.site import site_of
 
+SIGNED_IN = ContextVar("signed_in", default=False)
+"""Whether this request came with the token, so that its page offers to sign out."""
+
 
 def rendered(template: str, **context: object) -> str:
     environment = templates(__package__, "oloproof_plugins.reporters")
-    return environment.get_template(template).render(context)
+    return environment.get_template(template).render(context, signed_in=SIGNED_IN.get())
 
 
 def page(template: str, status: int = 200, **context: object) -> Response:

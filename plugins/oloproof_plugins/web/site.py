@@ -33,6 +33,7 @@ class Site:
         self.store = _DiscreetStore(store)
         self.judges = Path(judges).absolute()
         self.case_link = _linker(case_url) if case_url else None
+        """From a case's id and its run's name to its address in the eval tool."""
         # Drawing a sample ranks every case, which is too slow to repeat for each key pressed.
         self.sample = lru_cache(_SAMPLES_KEPT)(self._draw)
         self._reports = CapacityLimiter(_REPORTS_AT_ONCE)
@@ -55,7 +56,12 @@ def site_of(request: Request) -> Site:
 
 
 def _linker(pattern: str) -> Callable[..., str]:
-    return lambda case_id: pattern.replace("{case_id}", quote(case_id, safe=""))
+    def link(case_id: str, run: str) -> str:
+        # Quoting leaves no brace, so a value cannot pass for a placeholder.
+        in_run = pattern.replace("{run}", quote(run, safe=""))
+        return in_run.replace("{case_id}", quote(case_id, safe=""))
+
+    return link
 
 
 class _DiscreetStore(RunStore):
