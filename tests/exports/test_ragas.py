@@ -61,3 +61,10 @@ def test_a_result_saved_whole_gives_its_value(tmp_path):
 def test_a_closing_row_is_no_case(tmp_path, word):
     rows = [{"user_input": each, "faithfulness": 0.5} for each in ("q", word)]
     assert len(case_ids(read(table(tmp_path, *rows)))) == 1
+
+
+def test_the_user_picks_metrics_and_clusters():
+    run = read("ragas/before.csv", metrics=["faithfulness"], cluster="reference")
+    assert (
+        list(run.criteria) == ["faithfulness"] and len(stated(run, "faithfulness", "cluster")) == 10
+    )

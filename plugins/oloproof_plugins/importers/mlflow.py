@@ -23,7 +23,9 @@ def oloproof_recognise(source: Source) -> bool:
     if "info" in names:
         return '"trace_location"' in source.opening
     return "trace_id" in names and (
-        bool(names & {"trace", "assessments"}) or any(name.endswith("/value") for name in names)
+        bool(names & {"client_request_id", "trace_metadata", "assessments"})
+        or ("trace" in names and "trace_location" in source.opening)
+        or any(name.endswith("/value") for name in names)
     )
 
 

@@ -33,7 +33,7 @@ class _Annotation(Struct):
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
     """Whether this is an experiment's runs."""
-    return {"example_id", "repetition_number"} <= set(column_names(source))
+    return {"example_id", "repetition_number", "input"} <= set(column_names(source))
 
 
 @hookimpl

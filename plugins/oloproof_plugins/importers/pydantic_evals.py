@@ -12,7 +12,7 @@ from oloproof_plugins.importers._results import Result, add_results
 from oloproof_plugins.importers._typed_json import opening_keys, read_json
 
 _POSITION = re.compile(r"Case \d+")
-_CASE_KEY = re.compile(r'"(task_duration|expected_output)"\s*:')
+_CASE_KEY = re.compile(r'"inputs"\s*:')
 _BY_CODE = {
     *("Equals", "EqualsExpected", "Contains", "IsInstance", "MaxDuration", "HasMatchingSpan"),
     *("ToolCorrectness", "TrajectoryMatch", "ArgumentCorrectness"),
@@ -63,7 +63,7 @@ class _Report(Struct):
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
-    """Whether this is a report. A dataset has `cases` too, but no durations."""
+    """Whether this is a report. A dataset has `cases` too, and `evaluators` beside them."""
     keys = opening_keys(source)
     if "cases" not in keys or "evaluators" in keys:
         return False

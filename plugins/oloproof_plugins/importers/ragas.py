@@ -20,6 +20,7 @@ _NOT_SCORES = {*_INPUTS, *_IDS, *_DETAILS, *_OUTPUTS, "contexts", "answer", "que
 _ROW_NUMBER = re.compile(r"|Unnamed: \d+(\.\d+)?|index|__index_level_0__")
 _SYSTEMS = {"model", "system", "variant", "config", "method", "strategy", "pipeline", "experiment"}
 _CLOSING_ROW = re.compile(r"(average|mean|avg|total)s?:?", re.IGNORECASE)
+_HUMAN_TURN = re.compile(r"""type['"]: ?['"]human""")
 _PRINTED_RESULT = re.compile(r"MetricResult\(value=([^,)]*)(?:, reason=.(.*))?", re.DOTALL)
 
 _FRACTION = re.compile(
@@ -37,6 +38,7 @@ _BY_CODE = re.compile(
     r"|tool_call_(accuracy|f1)|quoted_spans_alignment"
 )
 _LOWER_IS_BETTER = re.compile(r"noise_sensitivity\w*|harmfulness|maliciousness")
+_BUILT_IN = (_FRACTION, _ONE_TO_FIVE, _BY_CODE, _LOWER_IS_BETTER)
 
 
 @hookimpl
@@ -45,11 +47,15 @@ def oloproof_recognise(source: Source) -> bool:
     names = set(column_names(source))
     if not names or names & _SYSTEMS:
         return False
+    if "MetricResult(value=" in source.opening or {"question", "contexts"} <= names:
+        return True
+    bases = set(map(_base, names))
+    if "user_input" not in names:
+        return "question" in names and "noise_sensitivity" in bases
     return (
-        "MetricResult(value=" in source.opening
-        or ("user_input" in names and not names.isdisjoint(_OUTPUTS))
-        or {"question", "contexts"} <= names
-        or ("user_input" in names and any(_FRACTION.fullmatch(_base(n)) for n in names))
+        bool(names & {"retrieved_contexts", "reference_contexts", "reference", "rubrics"})
+        or any(pattern.fullmatch(base) for base in bases for pattern in _BUILT_IN)
+        or _HUMAN_TURN.search(source.opening) is not None
     )
 
 
@@ -69,6 +75,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
             inputs=_inputs(sample),
             fields=sample,
             tags=sample,
+            cluster=sample.get(options.cluster) if options.cluster else None,
             apart_by=[nested(sample[key]) for key in _DETAILS if key in sample],
         )
         if options.amounts:
@@ -100,19 +107,17 @@ def _inputs(sample: Record) -> object:
 def _metrics(rows: ExportRows, options: ImportOptions, samples: Sequence[Record]) -> list[str]:
     """The columns that hold scores. A blank one is a metric that failed on every sample."""
     metrics, others = [], []
-    asked_for = {options.case_id, *options.tags, *options.amounts}
+    asked_for = {options.case_id, options.cluster, *options.tags, *options.amounts}
     for name in dict.fromkeys(name for sample in samples for name in sample):
         if name in _NOT_SCORES or name in asked_for or _ROW_NUMBER.fullmatch(name):
             continue
         values = [_value(sample.get(name))[0] for sample in samples]
         numbers = sum(isinstance(value, int | float) for value in values)
         is_measure = names_an_amount(name) and name not in options.scales
-        if is_measure or name.endswith(("_id", "_reason", "error")):
-            others.append(name)
-        elif 2 * numbers >= len(values) - values.count(None):
-            metrics.append(name)
-        else:
-            others.append(name)
+        is_other = is_measure or name.endswith(("_id", "_reason", "error"))
+        is_score = not is_other and 2 * numbers >= len(values) - values.count(None)
+        is_wanted = name in options.metrics if options.metrics else is_score
+        (metrics if is_wanted else others).append(name)
         if name in metrics and _ONE_TO_FIVE.fullmatch(name):
             rows.state_scale(name, 1, 5)
     if shown := list(filter(rows.is_name, others)):
