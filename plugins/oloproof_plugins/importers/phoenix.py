@@ -21,7 +21,7 @@ _GOOD_LABELS = {"factual", "non-toxic", "faithful", "correct", "relevant", "grou
 _DIRECTIONS = {"maximize": "higher", "minimize": "lower"}
 
 
-class _Annotation(Struct):
+class _Annotation(Struct, gc=False):
     name: str
     label: Any = None
     score: Any = None
