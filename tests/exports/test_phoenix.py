@@ -1,6 +1,8 @@
 """Phoenix's downloads, edited into what else the tool writes."""
 
-from exports.support import load, read, save, stated, values
+import csv
+
+from exports.support import FILES, load, read, save, stated, values
 
 
 def experiment(folder, *annotations, **shared):
@@ -55,3 +57,11 @@ def test_an_unreadable_grade_or_an_error_is_unscored(tmp_path):
     )
     assert set(run.criteria) == {"a"}
     assert sorted(values(run, "a").values(), key=str) == [[1], [None], [None]]
+
+
+def test_retitled_headers_and_padded_cells_change_nothing(tmp_path):
+    header, *runs = csv.reader((FILES / "phoenix/before.csv").read_text().splitlines())
+    titles = [name.replace("_", " ").title() if "_" in name else name for name in header]
+    with (tmp_path / "runs.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([titles, *([f" {cell}" for cell in run] for run in runs)])
+    assert read(tmp_path / "runs.csv").id == read("phoenix/before.csv").id

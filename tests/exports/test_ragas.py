@@ -1,6 +1,9 @@
 """Ragas's tables, as its versions and its users write them."""
 
+import json
+
 import pandas as pd
+import polars as pl
 import pytest
 
 from exports.support import FILES, case_ids, noted, read, save_lines, stated, values
@@ -68,3 +71,18 @@ def test_the_user_picks_metrics_and_clusters():
     assert (
         list(run.criteria) == ["faithfulness"] and len(stated(run, "faithfulness", "cluster")) == 10
     )
+
+
+def test_every_form_of_a_table_gives_one_run(tmp_path):
+    frame = pd.read_json(FILES / "ragas/before.jsonl", lines=True, precise_float=True)
+    frame = frame.assign(instance_rubrics=3, rubrics=[{"score1": "SECRET-CONTENT"}] * len(frame))
+    rows = json.loads(frame.to_json(orient="records"))
+    frame.to_csv(tmp_path / "results.csv.gz")
+    titled = frame.rename(columns=lambda name: name.replace("_", " ").title())
+    (tmp_path / "titled.csv").write_text("Results\n\n" + titled.to_csv(sep=";", decimal=","))
+    pl.DataFrame(rows).write_parquet(tmp_path / "results.parquet")
+    frame.to_excel(tmp_path / "results.xlsx")
+    save_lines(tmp_path, rows)
+    runs = [read(path) for path in tmp_path.iterdir()]
+    assert len({run.id for run in runs}) == 1
+    assert all(stated(run, "instance_rubrics", "rubric") != {None} for run in runs)

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from oloproof_core import Source
+from oloproof_core import ImportOptions, Source
 from oloproof_plugins.importers._amounts import reported, seconds
 from oloproof_plugins.importers._records import Record, nested, records
 from oloproof_plugins.importers._results import typed
@@ -108,9 +108,9 @@ class Trace(Struct):
         return reported(figures.get(total)) if isinstance(figures, dict) else None
 
 
-def read_traces(source: Source) -> Iterator[tuple[str, Trace]]:
+def read_traces(source: Source, options: ImportOptions) -> Iterator[tuple[str, Trace]]:
     """Each trace of the app, with its place. A scorer's own traces are no cases."""
-    for place, row in records(source):
+    for place, row in records(source, options):
         trace = convert(source, _fields(source, place, row), Trace, place)
         if "mlflow.trace.sourceScorer" not in trace.tags:
             yield place, trace

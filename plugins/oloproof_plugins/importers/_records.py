@@ -1,73 +1,76 @@
-"""The rows of a table that a tool's user saved as CSV, JSON Lines, JSON or Parquet."""
+"""The rows of a table that a tool wrote, or that its user saved from a data frame."""
 
 import ast
-import csv
-import io
 import json
-import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
-import polars as pl
-
-from oloproof_core import Source
-from oloproof_core.kit import MAX_FILE_BYTES
-from oloproof_plugins.importers._typed_json import opening_keys
+from oloproof_core import ImportOptions, OloproofError, Source
+from oloproof_core.kit import read_table, table_columns, table_format
 
 Record = dict[str, Any]
+_OPENING_BYTES = 64 * 1024
 
 
-def column_names(source: Source) -> list[str]:
-    """The columns, as far as the opening of the file shows them. None for a scores file."""
-    if source.head.startswith(b"PAR1"):
-        try:
-            with source.open() as file:
-                names = list(pl.read_parquet_schema(file))
-        except (pl.exceptions.PolarsError, OSError):
-            return []
-    elif source.opening.startswith(("{", "[")):
-        first = source.opening.removeprefix("[").encode()
-        names = list(opening_keys(Source(source.name, content=first)))
-    else:
-        names = [
-            name.strip(' "') for name in re.split(r"[,;\t]", source.opening.split("\n")[0].strip())
-        ]
-    return [] if "criterion" in names else names
+def column_names(source: Source) -> set[str]:
+    """The columns to recognise a tool's table by. None for a scores file."""
+    names = set(_as_written(table_columns(source)))
+    return set() if "criterion" in names else names
 
 
-def records(source: Source) -> Iterator[tuple[str, Record]]:
+def workbook_columns(source: Source, signs: Sequence[bytes]) -> set[str]:
+    """A workbook's columns. They take a whole reading, so only if its text opens with a sign."""
+    if not source.head.startswith(b"PK"):
+        return set()
+    import zipfile
+    import zlib
+
+    damaged = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
+    with suppress(OloproofError, *damaged), source.open() as file, zipfile.ZipFile(file) as book:
+        for name in {"xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"} & set(book.namelist()):
+            with book.open(name) as member:
+                opening = member.read(_OPENING_BYTES)
+            if any(sign in opening for sign in signs):
+                return set(read_table(source).frame.columns)
+    return set()
+
+
+def records(source: Source, options: ImportOptions) -> Iterator[tuple[str, Record]]:
     """Each row with its place. An empty cell is None."""
-    for place, row in _rows(source):
+    for place, row in _rows(source, options):
         if not isinstance(row, dict):
             raise source.error("it is not a row of a table. Export it again.", place)
-        yield place, {key: None if cell == "" else cell for key, cell in row.items()}
+        yield place, {key: _trimmed(cell) for key, cell in row.items()}
 
 
-def _rows(source: Source) -> Iterator[tuple[str, Any]]:
-    if source.head.startswith(b"PAR1"):
-        try:
-            with source.open() as file:
-                rows = pl.read_parquet(file).to_dicts()
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            raise source.error("it is damaged or truncated Parquet. Export it again.") from None
-        yield from ((f"row {number}", row) for number, row in enumerate(rows, 1))
+def _trimmed(cell: object) -> object:
+    return cell.strip() or None if isinstance(cell, str) else cell
+
+
+def _rows(source: Source, options: ImportOptions) -> Iterator[tuple[str, Any]]:
+    # A frame would flatten JSON's objects, and a case is known by the hash of a whole one.
+    if table_format(source) != "json":
+        table = read_table(source, sheet=options.sheet)
+        names = _as_written(table.frame.columns)
+        for index, cells in enumerate(table.frame.iter_rows()):
+            yield table.place(index), dict(zip(names, cells, strict=True))
     elif source.opening.startswith("["):
+        source.check_row_limit(b"},", other_rows=-1)
         yield from ((f"row {number}", row) for number, row in enumerate(source.json(), 1))
-    elif source.opening.startswith("{"):
-        yield from ((f"line {number}", row) for number, row in source.json_lines())
     else:
-        text, number = source.text(), 0
-        csv.field_size_limit(MAX_FILE_BYTES - 1)
-        separator = max(",;\t", key=text.partition("\n")[0].count)
-        lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
-        try:
-            header = [name.strip() for name in next(lines, [])]
-            for number, cells in enumerate(lines, 2):
-                if any(cells):
-                    yield f"row {number}", dict(zip(header, cells, strict=True))
-        except (csv.Error, ValueError):
-            raise source.error("it is damaged or truncated.", f"row {number}") from None
+        source.check_row_limit(b"\n")
+        yield from ((f"line {number}", row) for number, row in source.json_lines())
+
+
+def _as_written(headers: Sequence[str]) -> list[str]:
+    """The headers as the tool spells them, where someone has retitled them: `User Input`."""
+    names = [header.strip() for header in headers]
+    if any("_" in name and name[:1].islower() for name in names):
+        return names
+    is_mixed = any(name[:1].islower() for name in names)
+    return [n if is_mixed and " " not in n else n.lower().replace(" ", "_") for n in names]
 
 
 def nested(cell: object) -> Any:

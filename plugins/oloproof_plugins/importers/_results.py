@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
@@ -43,7 +44,7 @@ def typed(value: object) -> object:
         return None
     if not isinstance(value, str) or len(value) > _LONGEST_VALUE:
         return value
-    word = value.strip().lower()
+    word = unicodedata.normalize("NFKC", value).strip().lower()
     if number := _NUMBER.fullmatch(word):
         return float(number[1].replace(",", ".")) / (100 if number[2] else 1)
     return _WORDS.get(word, value)

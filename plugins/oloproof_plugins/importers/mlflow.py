@@ -19,7 +19,7 @@ Traces = list[tuple[str, Trace]]
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
     """Whether these are MLflow's traces."""
-    names = set(column_names(source))
+    names = column_names(source)
     if "info" in names:
         return '"trace_location"' in source.opening
     return "trace_id" in names and (
@@ -33,7 +33,7 @@ def oloproof_recognise(source: Source) -> bool:
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     """Read one evaluation's traces."""
     rows = ExportRows(source, options, tool="mlflow")
-    run, traces = _selected(rows, list(read_traces(source)))
+    run, traces = _selected(rows, list(read_traces(source, options)))
     if options.case_id is None:
         _check_inputs_differ(source, traces)
     openings = _session_openings(traces)

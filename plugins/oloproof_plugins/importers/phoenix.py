@@ -33,7 +33,7 @@ class _Annotation(Struct, gc=False):
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
     """Whether this is an experiment's runs."""
-    return {"example_id", "repetition_number", "input"} <= set(column_names(source))
+    return {"example_id", "repetition_number", "input"} <= column_names(source)
 
 
 @hookimpl
@@ -41,7 +41,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     """Read one experiment."""
     rows = ExportRows(source, options, tool="phoenix")
     tries = {}
-    for place, run in sorted(records(source), key=lambda each: _repetition(each[1])):
+    for place, run in sorted(records(source, options), key=lambda each: _repetition(each[1])):
         inputs, example = nested(run.get("input")), run.get("example_id")
         metadata, crashed = nested(run.get("metadata")), bool(run.get("error"))
         # An example's id is a row number on one server, which a fresh upload changes.

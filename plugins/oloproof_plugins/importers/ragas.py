@@ -5,7 +5,13 @@ from collections.abc import Sequence
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
 from oloproof_plugins.importers._amounts import by_usual_names, names_an_amount
-from oloproof_plugins.importers._records import Record, column_names, nested, records
+from oloproof_plugins.importers._records import (
+    Record,
+    column_names,
+    nested,
+    records,
+    workbook_columns,
+)
 from oloproof_plugins.importers._results import Result, add_results, typed
 
 _INPUTS = ("user_input", "question")
@@ -17,7 +23,7 @@ _DETAILS = (
 )
 _OUTPUTS = ("retrieved_contexts", "retrieved_context_ids", "response", "multi_responses")
 _NOT_SCORES = {*_INPUTS, *_IDS, *_DETAILS, *_OUTPUTS, "contexts", "answer", "query_length"}
-_ROW_NUMBER = re.compile(r"|Unnamed: \d+(\.\d+)?|index|__index_level_0__")
+_ROW_NUMBER = re.compile(r"|[Uu]nnamed:[ _]\d+(\.\d+)?|index|__index_level_0__")
 _SYSTEMS = {"model", "system", "variant", "config", "method", "strategy", "pipeline", "experiment"}
 _CLOSING_ROW = re.compile(r"(average|mean|avg|total)s?:?", re.IGNORECASE)
 _HUMAN_TURN = re.compile(r"""type['"]: ?['"]human""")
@@ -44,7 +50,7 @@ _BUILT_IN = (_FRACTION, _ONE_TO_FIVE, _BY_CODE, _LOWER_IS_BETTER)
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
     """Whether the table has Ragas's columns. One that holds several systems is a plain table."""
-    names = set(column_names(source))
+    names = column_names(source) or workbook_columns(source, (b"user_input", b"contexts"))
     if not names or names & _SYSTEMS:
         return False
     if "MetricResult(value=" in source.opening or {"question", "contexts"} <= names:
@@ -63,7 +69,7 @@ def oloproof_recognise(source: Source) -> bool:
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     """Read one evaluation's samples."""
     rows = ExportRows(source, options, tool="ragas")
-    samples = list(records(source))
+    samples = [(place, _with_rubrics(row)) for place, row in records(source, options)]
     if samples and _is_closing_row(samples[-1][1]):
         rows.note(f"The totals or averages in {samples.pop()[0]} are no case.")
     metrics = _metrics(rows, options, [sample for _, sample in samples])
@@ -91,6 +97,14 @@ def _base(metric: str) -> str:
     return metric.partition("(")[0]
 
 
+def _with_rubrics(sample: Record) -> Record:
+    """The reader of Parquet and data frames gives each key of `rubrics` a column of its own."""
+    keys = [key for key in sample if key.startswith("rubrics.")]
+    parts = {key.removeprefix("rubrics."): sample.pop(key) for key in keys}
+    rubrics = {key: text for key, text in parts.items() if text is not None}
+    return sample | {"rubrics": rubrics or None} if keys else sample
+
+
 def _is_closing_row(sample: Record) -> bool:
     texts = [cell for cell in map(typed, sample.values()) if isinstance(cell, str)]
     return len(texts) == 1 and _CLOSING_ROW.fullmatch(texts[0].strip()) is not None
@@ -101,7 +115,7 @@ def _inputs(sample: Record) -> object:
     if isinstance(inputs, list) and all(isinstance(turn, dict) for turn in inputs):
         # A conversation holds the app's replies too, which change from run to run.
         return [turn.get("content") for turn in inputs if turn.get("type", "human") == "human"]
-    return inputs.replace("\r\n", "\n").strip() if isinstance(inputs, str) else inputs
+    return inputs.replace("\r\n", "\n") if isinstance(inputs, str) else inputs
 
 
 def _metrics(rows: ExportRows, options: ImportOptions, samples: Sequence[Record]) -> list[str]:
