@@ -120,7 +120,7 @@ def _inputs(sample: Record) -> object:
 
 def _metrics(rows: ExportRows, options: ImportOptions, samples: Sequence[Record]) -> list[str]:
     """The columns that hold scores. A blank one is a metric that failed on every sample."""
-    metrics, others = [], []
+    metrics, others = list[str](), list[str]()
     asked_for = {options.case_id, options.cluster, *options.tags, *options.amounts}
     for name in dict.fromkeys(name for sample in samples for name in sample):
         if name in _NOT_SCORES or name in asked_for or _ROW_NUMBER.fullmatch(name):
