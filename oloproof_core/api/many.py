@@ -10,13 +10,15 @@ from oloproof_core._util.progress import PROGRESS
 from oloproof_core.api.inputs import file_or_run
 from oloproof_core.api.policy_reading import options_under
 from oloproof_core.errors import OloproofError, printable, quote_name, suggest
+from oloproof_core.interface import option
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.standing import standing
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
 from oloproof_core.report.judge_results import JudgeStanding
 from oloproof_core.report.judges import describe_standing
 from oloproof_core.scores.imported import ImportOptions
-from oloproof_core.scores.reading import Scores, named, read
+from oloproof_core.scores.read_alike import check_read_alike
+from oloproof_core.scores.reading import Scores, named, read, read_systems
 from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.scores.scales import criterion_meant
 from oloproof_core.scores.unused_options import check_options_apply
@@ -45,27 +47,40 @@ def read_many(
     amounts = (*options.amounts, *amounts)
     wanted = [name for name in (*options.metrics, *metrics) if name not in amounts]
     options = replace(options, metrics=wanted, amounts=amounts)
-    listed, readings = _by_name(inputs), []
+    if select and options.select is not None:
+        raise OloproofError(f"give {option('select')} once: by itself or in the options.")
+    listed, runs, readings = _by_name(inputs, options.system), [], []
     for number, (name, scores) in enumerate(listed, 1):
         PROGRESS.info("Reading input %d of %d...", number, len(listed))
         found = file_or_run(scores, store) if isinstance(scores, str) else scores
-        for own in [replace(options, select=one) for one in select] or [options]:
-            reading = read(found, importer, own, name or f"run {number}")
-            asked = replace(given, select=own.select)
-            readings.append(reading._replace(run=named(reading.run, name, None), options=asked))
-    if runs := [reading.run for reading in readings]:
+        if options.system and not select and not isinstance(found, Run):
+            held = list(read_systems(found, importer=importer, options=options).values())
+        else:
+            held = []
+            for picked in [*select] or (options.select,):
+                own = replace(options, select=picked)
+                reading = read(found, importer, own, name or f"run {number}")
+                held.append(reading.run)
+                readings.append(reading._replace(options=replace(given, select=picked)))
+        runs += [named(run, name if len(held) == 1 else None, None) for run in held]
+    # `read_systems` has checked the options of what it read.
+    if runs and len(readings) == len(runs):
         check_options_apply(readings, importer)
-        _check_metrics_exist(policy, runs)
+    layouts = {repr((run.layout, run.criteria, [*run.left_out])): run for run in runs}
+    check_read_alike(list(layouts.values()))
+    _check_metrics_exist(policy, runs)
     return runs
 
 
-def _by_name(inputs: Any) -> list[tuple[str | None, Scores]]:
+def _by_name(inputs: Any, system: str | None) -> list[tuple[str | None, Scores]]:
     if isinstance(inputs, Mapping):
         return [(str(name), scores) for name, scores in inputs.items()]
     if isinstance(inputs, Iterator):
         inputs = list(inputs)
     is_list = isinstance(inputs, list | tuple)
-    is_rows = is_list and any(isinstance(row, Mapping) and "case_id" in row for row in inputs[:1])
+    is_rows = is_list and any(
+        isinstance(row, Mapping) and (system or "case_id") in row for row in inputs[:1]
+    )
     listed = inputs if is_list and not is_rows else [inputs]
     seen = set()
     for path in (one for one in listed if isinstance(one, str | os.PathLike)):
@@ -107,7 +122,10 @@ def criterion_named(name: str, runs: Sequence[Run]) -> str:
     known = criteria_in(runs)
     if meant := criterion_meant(name, known):
         return meant
-    why = next((run.left_out[name] for run in runs if name in run.left_out), suggest(name, known))
+    hint = suggest(name, known)
+    if any("metrics" in run.layout for run in runs):
+        hint = "Check the names of the table's columns."
+    why = next((run.left_out[name] for run in runs if name in run.left_out), hint)
     raise OloproofError(f"the runs have no {quote_name(name)}. {why}")
 
 

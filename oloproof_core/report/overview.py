@@ -1,6 +1,7 @@
 """What a ranking and a trend have in common: a criterion's description, and being rendered."""
 
 import math
+from html import escape
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -64,3 +65,6 @@ class Overview(Model):
 
     def __str__(self) -> str:
         return self.render()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.render())}</pre>"

@@ -104,6 +104,8 @@ def asides(ranking: Ranking) -> list[str]:
     ]
     if cost is not None and (unknown := [s.name for s in systems if not s.cost]):
         said.append(f"Left out of the cheapest for having no {cost}: {listed(unknown)}.")
+    if ranking.kind == "amount":
+        said.append("This ranks the typical case. A few large values can order totals otherwise.")
     if ranking.kind == "preference":
         said.append("Preferences rank systems only if all were judged against the same opponent.")
     return [*said, *ranking.notes]

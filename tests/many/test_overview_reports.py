@@ -29,7 +29,7 @@ def test_every_reporter_writes_every_shape_and_names_stay_text(shape):
         assert model.model_validate_json(result.render("json")) == result
         assert "\x1b" not in result.render()
         summary = MarkdownIt().enable("table").render(result.render("markdown"))
-        for page in (result.render("html"), summary):
+        for page in (result.render("html"), summary, result._repr_html_()):
             assert "<script" not in page
             assert "&lt;script&gt;|x" in page
             assert "Can you trust the judge?" in page

@@ -4,11 +4,12 @@ import json
 from itertools import permutations
 
 import numpy as np
+import polars as pl
 import pytest
 
 from gate.support import decided, rows
 from many_runs import error_rates
-from oloproof_core import OloproofError, compare, rank
+from oloproof_core import ImportOptions, OloproofError, compare, rank
 from oloproof_core.stats.intervals import Method
 from oloproof_core.stats.ranking import Contest
 from oloproof_core.stats.statistic import Mean
@@ -176,3 +177,36 @@ def test_a_reworded_rubric_is_refused():
 @pytest.mark.parametrize("systems", [2, 7])
 def test_the_true_best_of_equal_systems_is_seldom_dropped(systems, shape):
     assert max(error_rates(systems, shape, 200)) <= 0.045
+
+
+def test_one_table_of_several_systems(oloproof, folder):
+    table = [
+        {"model": name, "id": f"q{case}", "solved": case < solved, "cost": cost, "short": case < 9}
+        for name, solved, cost in (("a", 20, 0.1), ("b", 60, 0.9), ("c", 59, 0.5))
+        for case in range(80)
+    ]
+    pl.DataFrame(table).write_csv("results.csv")
+    asked = ["rank", "results.csv", "--system", "model", "--metric", "solved", "--cost", "cost"]
+    printed = json.loads(oloproof(*asked, "--json").out)
+    assert (printed["cheapest"], [s["name"] for s in printed["systems"]]) == ("c", ["b", "c", "a"])
+    assert "b is the best of the 2" in oloproof(*asked, "--select", "a", "--select", "b").out
+    for given in (table, pl.DataFrame(table)):
+        ranking = rank(given, metric="solved", cost="cost", options=ImportOptions(system="model"))
+        assert ranking.cheapest == "c"
+
+
+def test_plain_values_are_paired_by_index():
+    assert not rank({"a": [True] * 20, "b": [False] * 20}).system("b").could_be_best
+    with pytest.raises(OloproofError, match="differ in length"):
+        rank([[True] * 20, [False] * 19])
+
+
+@pytest.mark.parametrize(
+    ("margin", "close", "cheapest"), [(0.1, 3, "gemini-3-pro"), (0.15, 6, "gpt-5.1")]
+)
+def test_the_published_ranking_of_24_models(real_data, margin, close, cheapest):
+    file, options = real_data / "swebench/results.csv", ImportOptions(system="model")
+    ranking = rank(file, metric="resolved", margin=margin, cost="cost", options=options)
+    best = [system.name for system in ranking.systems if system.could_be_best]
+    assert best == ["claude-4.5-opus", "gemini-3-pro", "claude-4.5-sonnet"]
+    assert (sum(s.within_margin for s in ranking.systems), ranking.cheapest) == (close, cheapest)
