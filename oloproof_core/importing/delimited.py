@@ -7,13 +7,12 @@ import re
 from functools import partial
 from typing import BinaryIO
 
-import numpy as np
 import polars as pl
 
 from oloproof_core.importing.headers import Header, find_header, is_caption, is_value, is_verdict
 from oloproof_core.importing.table import MAX_COLUMNS, TOO_WIDE, Table, place_of
 from oloproof_core.scores.columns import VALUE_COLUMNS
-from oloproof_core.scores.source import Source
+from oloproof_core.scores.source import Source, count_of
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 _FORMULA = r"'*[=+\-@]"
@@ -89,10 +88,7 @@ def _parse_if_regular(source: Source, head: str, header: Header) -> pl.DataFrame
 
 def _count(source: Source, character: str) -> int:
     with source.open() as file:
-        chunks = iter(partial(file.read, 1024**2), b"")
-        return sum(
-            int(np.count_nonzero(np.frombuffer(c, np.uint8) == ord(character))) for c in chunks
-        )
+        return sum(count_of(character.encode(), c) for c in iter(partial(file.read, 1024**2), b""))
 
 
 def _parse(file: BinaryIO, header: Header, skip_lines: int = 0) -> pl.DataFrame:

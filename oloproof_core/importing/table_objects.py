@@ -3,8 +3,10 @@
 import json
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,10 @@ import polars as pl
 
 from oloproof_core._util.limits import MAX_ROWS, TOO_MANY_ROWS
 from oloproof_core.importing.table import MAX_COLUMNS, TOO_WIDE, Table
-from oloproof_core.scores.source import LONG_WORK_BYTES, Source
+from oloproof_core.scores.source import LONG_WORK_BYTES, Source, count_of
 
 _BATCH = 20_000
+_CHUNK_BYTES = 2 * 1024**2
 _DEEPEST = 3
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")\s*(:)?|[{}]')
 _Skip = Callable[[str], bool]
@@ -42,20 +45,57 @@ def read_json(source: Source, skip: _Skip) -> Table:
         return _from_rows(source, enumerate(source.json(unique_keys=True), 1), skip)
     source.check_row_limit(b"\n")
     if source.size > LONG_WORK_BYTES:
-        try:
-            return _from_rows(source, _lines_quickly(source), skip)
-        except (ValueError, RecursionError):
-            pass  # The slower parser takes NaN and other encodings, and names a bad line.
+        from msgspec import MsgspecError
+
+        # The slower parser takes NaN, blank lines and other encodings, and names a bad line.
+        with suppress(MsgspecError, ValueError, RecursionError):
+            return _lines_quickly(source, skip)
     return _from_rows(source, source.json_lines(unique_keys=True), skip)
 
 
-def _lines_quickly(source: Source) -> Iterator[tuple[int, Any]]:
-    from msgspec.json import decode
+def _lines_quickly(source: Source, skip: _Skip) -> Table:
+    """Once a file's keys are known, msgspec passes over the unwanted ones without decoding them."""
+    import msgspec
 
+    frames: list[pl.DataFrame] = []
+    fields: dict[str, str] = {}
+    decoder: msgspec.json.Decoder[Any] = msgspec.json.Decoder(None)  # It fits no row.
     with source.open() as file:
-        for number, line in enumerate(file, 1):
-            if not line.isspace():
-                yield number, decode(line)
+        while chunk := file.read(_CHUNK_BYTES) + file.readline():
+            try:
+                rows = decoder.decode_lines(chunk)
+            except msgspec.ValidationError:
+                keys = chain.from_iterable(msgspec.json.Decoder(dict).decode_lines(chunk))
+                fields = {key: f"f{n}" for n, key in enumerate(dict.fromkeys([*fields, *keys]))}
+                if len(fields) > MAX_COLUMNS:
+                    raise source.error(TOO_WIDE) from None
+                row = msgspec.defstruct(
+                    "Row",
+                    [
+                        (field, msgspec.Raw if skip(key) else Any, None)
+                        for key, field in fields.items()
+                    ],
+                    rename={field: key for key, field in fields.items()},
+                    forbid_unknown_fields=True,
+                    gc=False,
+                )
+                decoder = msgspec.json.Decoder(row)
+                rows = decoder.decode_lines(chunk)
+            if (
+                not rows
+                or len(rows) != count_of(b"\n", chunk) + (chunk[-1:] != b"\n")
+                or rows[0] is None
+            ):
+                raise ValueError("Its rows are not one object on each line.")
+            cells = {
+                key: list(map(attrgetter(f), rows)) for key, f in fields.items() if not skip(key)
+            }
+            frames.append(
+                _frame(
+                    source, [c for key in cells for c in _columns(source, key, cells[key], skip)]
+                )
+            )
+    return Table(pl.concat(frames, how="diagonal_relaxed"))
 
 
 def read_in_memory(source: Source, skip: _Skip) -> Table:

@@ -44,8 +44,7 @@ def read(source: Source, sheet: str | None) -> Table:
         cells = _with_every_digit(book, sheet, cells)
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
         raise source.error(_DAMAGED) from None
-    rows = [[cell or "" for cell in row] for row in cells.head(WITHIN_ROWS).rows()]
-    if (header := header_among(rows)) is None:
+    if (header := header_among(_first_rows(cells))) is None:
         raise source.error("found no header row. Put one at the top.", f"sheet {shown_name(sheet)}")
     return tidied(source, cells.slice(header.row), header, sheet)
 
@@ -60,11 +59,9 @@ def _chosen_sheet(
             listed = ", ".join(map(shown_name, names[:20]))
             raise source.error(f"it has no sheet {shown_name(name)}. Its sheets are {listed}.")
         return alike[0], _load(book, alike[0], "string")
-    filled = []
-    for known in names:
-        if not (cells := _load(book, known, "string")).is_empty():
-            filled.append(known)
-            last = cells
+    loaded = {known: _load(book, known, "string") for known in names}
+    filled = [known for known in names if not loaded[known].is_empty()]
+    filled = [known for known in filled if _has_data(loaded[known])] or filled
     if not filled:
         raise source.error("it is empty, with no rows. Check that the evaluation ran.")
     if len(filled) > 1:
@@ -73,7 +70,17 @@ def _chosen_sheet(
             f"several sheets hold data: {', '.join(map(shown_name, filled[:20]))}. "
             f"Name the one to read. {retry(('sheet', first))}"
         )
-    return filled[0], last
+    return filled[0], loaded[filled[0]]
+
+
+def _first_rows(cells: pl.DataFrame) -> list[list[str]]:
+    return [[cell or "" for cell in row] for row in cells.head(WITHIN_ROWS).rows()]
+
+
+def _has_data(cells: pl.DataFrame) -> bool:
+    """A cover sheet or a sheet of notes has no header with rows below it."""
+    header = header_among(_first_rows(cells))
+    return header is not None and any(map(any, header.below))
 
 
 def _load(book: "ExcelReader", sheet: str, cells_as: Literal["string", "float"]) -> pl.DataFrame:

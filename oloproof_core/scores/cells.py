@@ -45,6 +45,18 @@ class Names:
         names = _cleaned(self.values.clone().scatter(test.arg_true(), hashes), blanks=False)
         return Names(names.codes[self.codes], names.values)
 
+    def spelt_alike(self) -> "Names":
+        """The same column, with the commonest spelling of values that differ only in case."""
+        folded = self.values.str.normalize("NFKC").str.to_lowercase()
+        if folded.is_unique().all():
+            return self
+        uses = pl.DataFrame(
+            {"folded": folded, "uses": np.bincount(self.codes, minlength=len(folded))}
+        )
+        commonest = pl.col("index").get(pl.col("uses").arg_max()).over("folded")
+        codes = uses.with_row_index().select(commonest).to_series().to_numpy()
+        return Names(codes.astype(np.int32)[self.codes], self.values)
+
     def blanked(self, rows: Mask) -> "Names":
         """The same column, with these rows blank."""
         if self.values[0] == "":
@@ -105,6 +117,8 @@ class Cells:
 
     def verdicts(self, column: str) -> Floats:
         """1 for a pass, 0 for a fail and NaN for a blank."""
+        if self.frame.schema.get(column) == pl.Boolean:
+            return self.frame[column].cast(pl.Float64).to_numpy(writable=True)
         words = self.coded(column, blanks=False)
         lowered = words.values.str.to_lowercase().str.replace(r"^([01])[.,]0+$", "$1")
         verdicts = lowered.replace_strict(VERDICTS, default=-1.0).to_numpy()[words.codes]
@@ -197,6 +211,9 @@ class Cells:
             cells = cells.fill_nan(None).cast(pl.String)
             cells = cells if column == "case_id" else cells.str.strip_suffix(".0")
         cells = cells.cast(pl.String).fill_null("")
+        if column in _ID_COLUMNS and (copies := _copies(cells)) > 1:
+            names = _cleaned(_whole_numbers(column, cells.head(len(cells) // copies)), blanks)
+            return Names(np.tile(names.codes, copies), names.values)
         if column in _ID_COLUMNS:
             return _cleaned(_whole_numbers(column, cells), blanks)
         # Other columns repeat a few values, so only those need cleaning and sorting.
@@ -208,6 +225,15 @@ class Cells:
             values = values.str.replace("(?i)^true$", "true").str.replace("(?i)^false$", "false")
         names = _cleaned(values, blanks)
         return Names(names.codes[raw.to_physical().to_numpy()], names.values)
+
+
+def _copies(cells: pl.Series) -> int:
+    """How many times over it lists the same cells, as a table's ids do: once for each criterion."""
+    again = (cells == cells[0]).arg_true() if len(cells) else cells
+    if len(again) < 2 or len(cells) % again[1]:
+        return 1
+    period = int(again[1])
+    return len(cells) // period if cells.slice(period).equals(cells.head(-period)) else 1
 
 
 def _whole_numbers(column: str, cells: pl.Series) -> pl.Series:

@@ -150,6 +150,7 @@ def _tags(cells: Cells, case: Names) -> dict[str, pl.Series]:
     for column in sorted(name for name in cells.frame.columns if name.startswith(TAG)):
         tag, name = names_without_content(cells, column, "hash"), column.removeprefix(TAG)
         if not (blank := tag.blank).all():
+            tag = tag.spelt_alike()
             row = _Agreement(cells, case).on([tag.codes], ~blank, f"has another {quote_name(name)}")
             tags[name] = tag.values.gather(np.where(row < 0, 0, tag.codes[row]))
     return tags

@@ -39,7 +39,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _parse_with_unique_keys = json.JSONDecoder(object_pairs_hook=_without_repeats).decode
 
 
-def _count(data: bytes, mark: bytes) -> int:
+def count_of(mark: bytes, data: bytes) -> int:
     if len(mark) > 1:
         return data.count(mark)
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == mark[0]))  # Several times quicker.
@@ -141,7 +141,7 @@ class Source:
         rows, carried = -other_rows, b""
         with self.open() as file:
             while chunk := file.read(_CHUNK_BYTES):
-                if (rows := rows + _count(carried + chunk, row_end)) > MAX_ROWS:
+                if (rows := rows + count_of(row_end, carried + chunk)) > MAX_ROWS:
                     raise self.error(TOO_MANY_ROWS)
                 carried = chunk[len(chunk) - len(row_end) + 1 :]
 

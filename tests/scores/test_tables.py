@@ -264,3 +264,30 @@ def test_plain_values(wrap):
 def test_values_of_unequal_length_are_refused():
     with pytest.raises(OloproofError, match="differ in length: 3 and 2"):
         compare([1, 0, 1], [1, 0], judges=None)
+
+
+@pytest.mark.parametrize("ids", [range(0, 6000, 2), range(3000)], ids=["ids", "a counter"])
+@pytest.mark.parametrize("last", [{}, {"late": True, "s": None}, {"s": math.nan}])
+def test_large_json_lines_read_as_their_rows_do(ids, last):
+    rows = [
+        {"id": n, "question": f"{n} " * 800, "scores": {"ok": n % 3 == 0}, "s": 0.5} for n in ids
+    ]
+    rows[-1] |= last
+    run = read_run(file("\n".join(map(json.dumps, rows)), "t.jsonl"))
+    assert run.id == read_run(rows).id
+    assert set(run.criteria) == {"scores_ok", "s", *last}
+
+
+def test_a_tag_in_another_letter_case_is_the_same_tag():
+    run = read("id,topic,ok\na,billing,1\nb,BILLING,0\nc,billing,1\n", tags=["topic"])
+    assert set(run.tags["topic"]) == {"billing"}
+
+
+def test_an_infinite_score_is_refused_by_row():
+    with pytest.raises(OloproofError, match="row 3: 's' is no number"):
+        read("id,ok,s\na,1,0.5\nb,1,inf\nc,0,1\n")
+
+
+def test_a_sheet_of_notes_holds_no_data():
+    book = workbook(Notes=[["Run on Monday"], ["by the team"]], Results=[["id", "ok"], ["a", 1]])
+    assert list(read(book).case_ids) == ["a"]

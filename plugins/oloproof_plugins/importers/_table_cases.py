@@ -34,7 +34,7 @@ def without_content(cells: pl.Series, *, keep: bool = False) -> pl.Series:
 
 def _hashed(texts: pl.Series) -> pl.Series:
     if texts.str.contains(r"[\r\u0080-\U0010ffff]").any():
-        texts = texts.str.replace_all("\r\n", "\n", literal=True).str.normalize("NFC")
+        texts = texts.str.replace_many(["\r\n", "\xa0"], ["\n", " "]).str.normalize("NFC")
     return pl.Series([text and hashed_id(text) for text in texts.to_list()], dtype=pl.String)
 
 
@@ -50,7 +50,7 @@ def id_column(source: Source, table: Table, taken: set[str]) -> str:
     ids = [
         header
         for header in usual
-        if not (len(usual) > 1 or inputs) or not _counts_rows(frame[header])
+        if not (len(usual) > 1 or inputs) or not counts_rows(frame[header])
     ]
     if len(ids) > 1 and len({frame[header].n_unique() for header in ids}) > 1:
         fewest = min(ids, key=lambda header: frame[header].n_unique())
@@ -75,7 +75,7 @@ def id_column(source: Source, table: Table, taken: set[str]) -> str:
     raise _no_id(source, table, free)
 
 
-def _counts_rows(cells: pl.Series) -> bool:
+def counts_rows(cells: pl.Series) -> bool:
     """Whether it holds the numbers from 0 or 1 up, in whatever order."""
     if not text_of(cells.head(1)).str.contains(r"^(0|[1-9]\d*)(\.0)?$").all():
         return False
@@ -113,11 +113,12 @@ def _no_id(source: Source, table: Table, free: list[str]) -> OloproofError:
     )
 
 
-def id_fields(frame: pl.DataFrame) -> dict[str, frozenset[str]]:
+def id_fields(frame: pl.DataFrame, unread: list[str]) -> dict[str, frozenset[str]]:
     """Hashes of the first values of each column that could identify a case."""
+    first = frame.head(_SAMPLED).to_dict() | dict.fromkeys(unread, pl.Series(dtype=pl.String))
     return {
-        header: frozenset(map(hashed_id, text_of(frame[header].head(_SAMPLED)).drop_nulls()))
-        for header in frame.columns
+        header: frozenset(map(hashed_id, text_of(cells).drop_nulls()))
+        for header, cells in first.items()
         if is_showable(header) and (names.is_id(header) or names.input_rank(header) is not None)
     }
 

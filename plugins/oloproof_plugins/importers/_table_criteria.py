@@ -102,7 +102,9 @@ class Criteria:
                     f"{option('metrics', name)}."
                 )
         elif values.kind == "text":
-            if values.has_values:
+            if self._is_amount(header):
+                why = "its cells are text. Write each as a number, without its unit."
+            elif values.has_values:
                 why = "most of its cells are text. If it is a score, blank those cells."
         elif values.kind == "preference":
             # A column that says `baseline` may well name the system.
@@ -114,6 +116,8 @@ class Criteria:
                 return True
         elif values.kind == "verdict" or self._is_amount(header):
             return True
+        elif values.strays is not None:
+            return True  # So that it is refused by row.
         elif names.is_amount(header):
             why = f"{option('amounts')} does not name it."
         elif _within_one(values):
@@ -148,6 +152,8 @@ class Criteria:
                 f"{quote_name(name)} is no {values.kind} here, unlike most of its column. Correct "
                 "the cell, or leave it blank."
             )
+            if values.kind == "number":
+                why += " Write a number with no unit or thousands separator."
             places = map(self._table.place, rows.head(_STRAYS_LISTED))
             raise kit.refusal([str(self._source.error(why, place)) for place in places], len(rows))
 

@@ -29,11 +29,13 @@ def cases_end(frame: pl.DataFrame) -> int:
 
 
 def _is_summary(frame: pl.DataFrame, row: int) -> bool:
-    cells = {column.name: values_of(column.slice(row, 1)) for column in frame}
-    words = [name for name, cell in cells.items() if cell.kind not in ("number", "blank")]
-    labels = [str(frame[name][row]).strip() for name in words]
-    if not all(map(_LABEL.fullmatch, labels)):
-        return False
+    cells, labels = {}, []
+    for column in frame:
+        cells[column.name] = cell = values_of(column.slice(row, 1))
+        if cell.kind not in ("number", "blank"):
+            labels.append(str(column[row]).strip())
+            if not _LABEL.fullmatch(labels[-1]):
+                return False
     # A real case may be called `sum`, or lack its id, so those must also add up.
     if any(not label.islower() for label in labels):
         return True

@@ -58,6 +58,8 @@ def values_of(cells: pl.Series) -> Values:
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         numbers = numbers.fill_nan(None)
+        if (infinite := numbers.is_infinite().fill_null(False)).any():
+            return Values("number", numbers, numbers, infinite)
         return (
             Values("number", numbers, numbers)
             if numbers.count()
@@ -72,7 +74,8 @@ def _nulls(cells: pl.Series) -> pl.Series:
 
 def _typed(cells: pl.Series) -> Values:
     """Each distinct spelling is read once, since such a column repeats a few."""
-    short = cells.set((cells.str.len_bytes() > _LONGEST_VALUE).fill_null(False), "text")
+    long = (cells.str.len_bytes() > _LONGEST_VALUE).fill_null(False)
+    short = cells.set(long, "text") if long.any() else cells
     categories = pl.Categories.random()
     coded = short.cast(pl.Categorical(categories))
     rows = coded.to_physical()
@@ -85,6 +88,7 @@ def _typed(cells: pl.Series) -> Values:
         r"\s*%$", "e-2"
     )
     numbers = digits.cast(pl.Float64, strict=False)
+    numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
     binary = words.str.replace(r"^([01])[.,]0+$", "$1")
     verdicts = binary.replace_strict(VERDICTS, default=None, return_dtype=pl.Float64)
     choices = words.replace_strict(_PREFERENCES, default=None, return_dtype=pl.String)

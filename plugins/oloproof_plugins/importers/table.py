@@ -1,7 +1,9 @@
 """Tables: one row for each case and one column for each criterion, with content beside them."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import polars as pl
 
@@ -10,6 +12,7 @@ from oloproof_core.kit import Table, counted, option
 from oloproof_plugins.importers import _table_names as names
 from oloproof_plugins.importers._table_cases import (
     check_ids_differ,
+    counts_rows,
     id_column,
     id_fields,
     text_of,
@@ -19,6 +22,7 @@ from oloproof_plugins.importers._table_criteria import Column, Criteria
 from oloproof_plugins.importers._table_totals import cases_end
 from oloproof_plugins.importers._table_values import values_of
 
+_LARGE_BYTES = 8 * 1024**2
 _KINDS = {
     "pass_fail": "pass/fail",
     "score": "score",
@@ -58,19 +62,12 @@ def oloproof_recognise(source: Source) -> bool:
 @hookimpl
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     """Read the ids, the numbers and the named tags, and nothing else."""
-    unread: dict[str, None] = {}
-    keys = [options.case_id, options.system, options.repeat, options.cluster]
-    keys += [*options.tags, *options.metrics, *options.amounts, *options.scales]
-    named = tuple(names.plain(key) for key in keys if key)
-
-    def skip(header: str) -> bool:
-        if names.is_output(header) and not any(
-            key.startswith(names.plain(header)) for key in named
-        ):
-            unread[header] = None
-        return header in unread
-
-    table = kit.read_table(source, sheet=options.sheet, skip=skip)
+    # Inputs are often most of a large file, and are needed only for want of an id.
+    headers = kit.table_columns(source) if source.size > _LARGE_BYTES else []
+    ids = list(filter(names.is_id, headers)) if kit.table_format(source) != "csv" else []
+    table, unread = _read(source, options, names.is_content if ids else names.is_output)
+    if any(header not in table.frame or counts_rows(table.frame[header]) for header in ids):
+        table, unread = _read(source, options, names.is_output)
     if any(map(_is_of_scores, table.frame.columns)):
         whole = kit.read_table(source, sheet=options.sheet) if unread else table
         return kit.as_scores(source, whole, options)
@@ -81,8 +78,29 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
         f"Left out {table.place(row)}: it is a total or an average."
         for row in range(end, table.frame.height)
     ]
-    imported = _import(source, replace(table, frame=table.frame.head(end)), options, list(unread))
+    imported = _import(source, replace(table, frame=table.frame.head(end)), options, unread)
     return replace(imported, notes=[*imported.notes, *notes])
+
+
+def _read(
+    source: Source, options: ImportOptions, unwanted: Callable[[str], bool]
+) -> tuple[Table, list[str]]:
+    """The table without the unwanted columns that no option names, and their headers."""
+    unread: dict[str, None] = {}
+    keys = [options.case_id, options.system, options.repeat, options.cluster]
+    keys += [*options.tags, *options.metrics, *options.amounts, *options.scales]
+    named = [names.plain(key) for key in keys if key]
+
+    @cache
+    def skip(header: str) -> bool:
+        # A named key may lie inside this column, or be the last part of its name.
+        name = names.plain(header)
+        is_named = any(key.startswith(name) or name.endswith(key) for key in named)
+        if unwanted(header) and not is_named and not (options.tags and name in ("input", "inputs")):
+            unread[header] = None
+        return header in unread
+
+    return kit.read_table(source, sheet=options.sheet, skip=skip), list(unread)
 
 
 def _is_of_scores(header: str) -> bool:
@@ -144,7 +162,7 @@ def _import(source: Source, table: Table, options: ImportOptions, unread: list[s
         lambda index: table.place(index % size),
         notes=notes,
         left_out=criteria.left_out,
-        id_fields=id_fields(frame),
+        id_fields=id_fields(frame, unread),
         layout=layout,
         systems=None if systems is None else pl.concat([systems] * len(columns)),
     )
