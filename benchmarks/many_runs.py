@@ -2,6 +2,8 @@
 
 python benchmarks/many_runs.py errors [TRIALS]
 python benchmarks/many_runs.py speed [PEERS_ENVIRONMENT]
+
+Given a folder for the peers, it times evalstats too, which can exhaust a small machine's memory.
 """
 
 import sys
@@ -100,7 +102,10 @@ def speed(peers: str | None = None) -> Iterator[Row]:
             yield row(work, ranking, "two of them", two, "8", 3)
             if python:
                 peer = timed(python, "-c", EVALSTATS, *files)
-                yield row(work, ranking, "evalstats", peer, "0.25", 1)
+                try:
+                    yield row(work, ranking, "evalstats", peer, "0.25", 1)
+                except SystemExit:
+                    yield work, "", "evalstats", "it did not finish", "", "0.25"
         work = "365 stored runs of 1,000 cases, 2 criteria"
         yield row(work, history(365), "the example", gate(EXAMPLE), "10", 3)
 

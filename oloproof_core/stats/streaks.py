@@ -37,9 +37,10 @@ class Streaks:
 
     @property
     def broken(self) -> Mask:
-        """Once passed, and has failed ever since. One that was flaky takes longer to tell."""
-        needed = np.where(self.flips == 1, SHORTEST_BREAK, LONG_BREAK)
-        return np.asarray((self.flips > 0) & (self.failing >= needed))
+        """Once passed, and has failed ever since. One that was flaky takes more to tell."""
+        at_a_stroke = (self.flips == 1) & (self.failing >= SHORTEST_BREAK)
+        used_to_pass = 2 * self.passes > self.scored - self.failing
+        return np.asarray(at_a_stroke | (used_to_pass & (self.failing >= LONG_BREAK)))
 
     @property
     def flaky(self) -> Mask:

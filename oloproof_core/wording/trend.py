@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from oloproof_core.errors import counted
@@ -119,7 +120,8 @@ def table(metric: MetricTrend) -> Table:
     """A row for each run, or for the most telling of many."""
     points, drop = metric.points, metric.first("worse")
     breaks = [n for n, point in enumerate(points) if point.line_break]
-    wanted = [0, len(points) - 1, drop or 0, *breaks[-5:], *reversed(range(len(points)))]
+    spaced = range(len(points) - 1, 0, -math.ceil(len(points) / _ROWS_LISTED))
+    wanted = [0, drop or 0, *breaks[-5:], *spaced]
     headers = ["Run", "Name", "Median" if metric.kind == "amount" else "Mean", "Change", "Shows"]
     rows = []
     for n in sorted(list(dict.fromkeys(wanted))[:_ROWS_LISTED]):

@@ -121,3 +121,11 @@ def test_a_name_stands_for_its_history_in_order(oloproof):
 def test_each_judge_along_the_way_has_its_standing():
     result = trend([failing(0, judge="a"), failing(0, judge="b")])
     assert [judge.judges for judge in result.judges] == [["a"], ["b"]]
+
+
+def test_a_flaky_case_has_stayed_broken_only_if_it_used_to_pass():
+    histories = {"used-to-pass": "11011" + "0" * 10, "never-did": "00100" + "0" * 10}
+    runs = [rows([int(h[n]) for h in histories.values()], ids=list(histories)) for n in range(15)]
+    metric = trend(runs).metric("m")
+    assert [case.case_id for case in metric.stayed_broken.cases] == ["used-to-pass"]
+    assert [case.case_id for case in metric.flaky.cases] == ["never-did"]
