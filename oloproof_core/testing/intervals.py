@@ -42,7 +42,9 @@ def check_interval(name: str, *, approximate: bool = False) -> None:
 def _check_order(method: Method, case: str, tally: Tally) -> None:
     slack = 1e-9 * (tally.high - tally.low)
     intervals = [method.interval(tally, level) for level in _LEVELS]
-    require(intervals[0] == method.interval(tally, _LEVELS[0]), f"{case}: two calls disagree.")
+    # A new Method remembers no earlier answer.
+    again = Method(method.plugin.name).interval(tally, _LEVELS[0])
+    require(intervals[0] == again, f"{case}: two calls disagree.")
     require(
         intervals[1].lower - slack <= tally.mean <= intervals[1].upper + slack,
         f"{case}: the interval leaves out the sample's own mean.",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -15,6 +14,7 @@ import click
 
 import oloproof_core as core
 from oloproof_core import kit
+from oloproof_plugins.commands._outputs import Outputs, output_options, wants_colour
 
 _gate_options = kit.options(
     click.option(
@@ -25,15 +25,7 @@ _gate_options = kit.options(
         help="Decide these rules, and exit with the gate.",
     ),
     click.option("--interval", metavar="METHOD", help="Without a policy: the interval method."),
-    click.option("--summary", metavar="REPORTER", help="Print this reporter's output instead."),
-    kit.json_option,
-    click.option(
-        "--report",
-        "files",
-        multiple=True,
-        metavar="FILE",
-        help="Also write a .md, .json, .xml or .html file.",
-    ),
+    output_options,
     click.option("--by", multiple=True, metavar="TAG", help="Also give each group's figures."),
     click.option("--changes", metavar="FILE", help="Write every case's two values as a table."),
     click.option("--attempt", metavar="ID", help="With stages: what set their order."),
@@ -113,13 +105,12 @@ def _gate(
     store: str | None,
     judges: str,
 ) -> None:
-    if summary is not None and as_json:
-        raise click.UsageError("give --summary or --json, not both.")
-    for file in [*files, *([] if changes is None else [changes])]:
-        kit.check_output(file, [*chain(*sides), *policies, judges])
+    read = [*chain(*sides), *policies, judges]
+    outputs = Outputs(summary, as_json, files, read)
+    if changes is not None:
+        kit.check_output(changes, read)
     if changes and any(Path(changes).resolve() == Path(file).resolve() for file in files):
         raise click.UsageError("--changes and --report name the same file. Give each its own.")
-    reporters = {file: kit.reporter_for(Path(file).suffix) for file in files}
     rules = list(map(kit.load_policy, policies)) or None
     run_store = core.RunStore(store)
     found = [[resolve(given, run_store) for given in side] for side in sides]
@@ -132,26 +123,17 @@ def _gate(
     report = core.compare(
         *inputs.runs, policy=rules, interval=interval, judges=judges, by=by, attempt=attempt
     )
-    printed = "json" if as_json else "text" if summary is None else summary
-    output = report.render(printed, colour=_wants_colour(sys.stdout))
-    written = {}
-    for file, reporter in reporters.items():
-        kit.check_report_replaces(file, reporter, text := report.render(reporter))
-        written[file] = text.encode()
+    output, written = outputs.render(report)
     if changes:
         written[changes] = kit.changes_file(report, changes)
     # Only now is it certain that the command is not refused.
     inputs.save(run_store, held=held)
     for file, data in written.items():
         kit.write_whole(file, data)
-    if printed not in ("text", "json"):
-        kit.show(report.render(colour=_wants_colour(sys.stderr)), err=True)
+    if outputs.printed not in ("text", "json"):
+        kit.show(report.render(colour=wants_colour(sys.stderr)), err=True)
     kit.show(output)
     click.get_current_context().exit(report.gate.exit_code if report.gate else 0)
-
-
-def _wants_colour(stream: Any) -> bool:
-    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 @scores.command("next")
