@@ -1,5 +1,7 @@
 from .api.compare import compare as compare
+from .api.compare_judges import compare_evaluators as compare_evaluators
 from .api.convert import write_scores as write_scores
+from .api.disagreements import label_disagreements as label_disagreements
 from .api.evaluators import list_evaluators as list_evaluators
 from .api.evaluators import retire_evaluator as retire_evaluator
 from .api.evaluators import validate_evaluator as validate_evaluator
@@ -21,6 +23,7 @@ from .policy.rule import Ruling as Ruling
 from .policy.schema import policy_schema as policy_schema
 from .registry import PluginInfo as PluginInfo
 from .registry import installed_plugins as installed_plugins
+from .report.judge_results import Disagreements as Disagreements
 from .report.judge_results import JudgeStanding as JudgeStanding
 from .report.judge_results import LabelsImported as LabelsImported
 from .report.judge_results import Validation as Validation

@@ -31,6 +31,7 @@ _FUNCTIONS = {
     "evaluators list": "list_evaluators",
     "evaluators validate": "validate_evaluator",
     "labels import": "import_labels",
+    "labels disagreements": "label_disagreements",
     "plugins list": "installed_plugins",
 }
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from oloproof_core.errors import OloproofError, printable, quote, suggest
+from oloproof_core.errors import OloproofError, printable, quote_name, suggest
 from oloproof_core.interface import Step, command
 from oloproof_core.judges.evaluator import Evaluator, score_served, verdict_serving
 from oloproof_core.judges.events import Attempted, Retired
@@ -135,7 +135,7 @@ def _known(store: StoreLike | None, histories: Histories) -> dict[str, _Known]:
     for run in RunStore.of(store).list():
         beside = {criterion.name: criterion for criterion in run.criteria}
         for criterion in run.criteria:
-            if criterion.judges:
+            if criterion.judges and criterion.kind != "amount":
                 found = known.setdefault(Evaluator.of(criterion).id, _Known(criterion, beside))
                 found.runs.append(run)
     return dict(sorted(known.items(), key=lambda item: item[1].criterion.name))
@@ -152,10 +152,12 @@ def _find(reference: str, known: dict[str, _Known]) -> _Known:
     ]
     if len(found) > 1:
         choices = "; ".join(_described(key, known[key].criterion) for key in found[:10])
-        raise OloproofError(f"{quote(reference)} is ambiguous. Give one of these ids: {choices}.")
+        raise OloproofError(
+            f"{quote_name(reference)} is ambiguous. Give one of these ids: {choices}."
+        )
     if not found:
         hint = suggest(reference, {item.criterion.name for item in known.values()})
         raise OloproofError(
-            f"no evaluator {quote(reference)}. {hint} See {command('evaluators list')}."
+            f"no evaluator {quote_name(reference)}. {hint} See {command('evaluators list')}."
         )
     return known[found[0]]

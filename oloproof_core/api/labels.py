@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from oloproof_core.errors import OloproofError, counted, quote
+from oloproof_core.errors import OloproofError, counted, quote_name
 from oloproof_core.interface import Step, current, option
 from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories, History
+from oloproof_core.judges.label import BLANK, Label, Preferred
 from oloproof_core.judges.next_steps import label_step, validate_step
 from oloproof_core.judges.remedy import FIRST_SAMPLE
-from oloproof_core.judges.votes import Label
-from oloproof_core.labels.reading import COLUMNS, Part, read_labels
-from oloproof_core.labels.recording import Recorder, recording
-from oloproof_core.labels.sampling import head
+from oloproof_core.labels.progress import Progress, progress
+from oloproof_core.labels.reading import COLUMNS, Part, label_fault, read_labels
+from oloproof_core.labels.recording import Given, Recorder, recording
+from oloproof_core.labels.sampling import attested, head
 from oloproof_core.labels.sheet import ToLabel, write_sheet
 from oloproof_core.labels.subject import Subject
 from oloproof_core.labels.table import file_error, open_labels
@@ -48,7 +49,7 @@ class LabelSample:
                 info = (stored := RunStore.of(store)).find(run)
                 run = stored.load(info)
                 self._several_names |= bool(info.other_names)
-            self._subjects[run.id] = Subject(run, criterion)
+            self._subjects[run.id] = Subject.to_label(run, criterion)
         subjects = list(self._subjects.values())
         self.criterion, self.evaluator = subjects[-1].criterion, subjects[-1].evaluator.id
         self._draw = head(subjects, size)
@@ -66,21 +67,35 @@ class LabelSample:
         votes = {run: histories[subject.evaluator].votes for run, subject in self._subjects.items()}
         return [a for a in self.answers if (a.run_id, a.case_id) not in votes[a.run_id]]
 
+    def progress(self, by: str) -> Progress:
+        """This person's own labels, and what to offer them next."""
+        histories = Histories.read(self._judges)
+        of_runs = {run: histories[subject.evaluator] for run, subject in self._subjects.items()}
+        return progress(self.answers, of_runs, by)
+
     def label(
-        self, answer: ToLabel, *, by: str, passed: bool | None = None, score: float | None = None
+        self,
+        answer: ToLabel,
+        *,
+        by: str,
+        passed: bool | None = None,
+        score: float | None = None,
+        preferred: Preferred | None = None,
     ) -> None:
         """Record one label at once. From the first, answers left blank count against the judge."""
-        criterion = self.criterion
-        if answer not in self.answers or (passed is None and score is None):
-            raise OloproofError("give pass, fail or a score for an answer in this sample.")
-        if score is not None and not (
-            criterion.kind == "score" and criterion.low <= score <= criterion.high
-        ):
-            raise OloproofError(f"{quote(score)} is no score for {quote(criterion.name)}.")
+        label, name = Label(passed, score, preferred), quote_name(self.criterion.name)
+        if answer not in self.answers or label == BLANK:
+            wanted = "pass, fail or a score"
+            if self.criterion.kind == "preference":
+                wanted = "candidate, baseline or tie"
+            raise OloproofError(f"give {wanted} for an answer in this sample.")
+        if fault := label_fault(label, self.criterion):
+            given = "label" if score is None else "score"
+            raise OloproofError(f"that is no {given} for {name}: {fault}")
         with recording(self._judges, by) as recorder:
             for run_id, subject in self._subjects.items():
-                labels = {answer.case_id: Label(passed, score)} if run_id == answer.run_id else {}
-                recorder.label(subject, labels, self._draw)
+                labels = {answer.case_id: label} if run_id == answer.run_id else {}
+                recorder.label(subject, [Given(None, labels)], self._draw)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the sheet as CSV, never over an existing file."""
@@ -93,13 +108,21 @@ def import_labels(
     by: str | None = None,
     run: Run | str | None = None,
     criterion: str | None = None,
+    random_sample: bool = False,
     store: StoreLike | None = None,
     judges: JudgesFile = DEFAULT_JUDGES,
 ) -> LabelsImported:
-    """Record all the labels of a file or data frame, or none. A second import changes nothing."""
+    """Record all the labels of a file or data frame, or none. A second import changes nothing.
+
+    `random_sample` records the importer's word that its cases were drawn at random, and were not
+    used to choose or tune this judge.
+    """
     cells, stored = open_labels(sheet), RunStore.of(store)
     parts = read_labels(cells, stored, run, criterion)
     _check_is_no_stored_run(cells, stored)
+    if random_sample and any(part.size for part in parts):
+        remedy = f"Leave {option('random_sample')} out."
+        raise file_error(cells, f"it is an exported sheet, and so a sample already. {remedy}")
     # Verdicts go first, so that a score's own labels overrule those that a verdict lends it.
     parts.sort(key=lambda part: part.subject.criterion.kind == "score")
     together: dict[tuple[str, int], list[Part]] = defaultdict(list)
@@ -112,16 +135,18 @@ def import_labels(
             for drawn in [group] if len(group) == 2 else [[part] for part in group]:
                 sample = head([part.subject for part in drawn], size) if size else None
                 for part in drawn:
-                    added += recorder.label(part.subject, part.labels, sample)
+                    own = attested(part.subject, part.votes) if random_sample else sample
+                    added += recorder.label(part.subject, part.batches, own)
     recorded = [(part, recorder.histories[part.subject.evaluator]) for part in parts]
     steps = list(dict.fromkeys(step for item in recorded for step in _next_steps(*item)))
     return LabelsImported(
         added=added,
-        unchanged=sum(len(part.labels) for part in parts) - added,
+        unchanged=sum(len(given.labels) for part in parts for given in part.batches) - added,
         blank=sum(_blank(*item) for item in recorded),
         outside_sample=sum(_outside_sample(*item) for item in recorded),
         evaluators=list(dict.fromkeys(part.subject.evaluator.id for part in parts)),
         notes=import_notes(
+            attested_by=recorder.by if random_sample else None,
             replaced=replaced,
             under_other_name=sum(_under_other_name(*item) for item in recorded),
             other_rows=cells.frame.height - sum(len(part.rows) for part in parts),
@@ -140,17 +165,21 @@ def _check_is_no_stored_run(cells: Cells, store: RunStore) -> None:
             read_as = read_run(cells.frame).id
     for info in store.list() if read_as else ():
         if info.id == read_as:
-            problem = f"it holds the scores of the run {quote(info.name)}. Give people's labels."
+            problem = (
+                f"it holds the scores of the run {quote_name(info.name)}. Give people's labels."
+            )
             raise file_error(cells, problem)
 
 
 def _changes(cells: Cells, part: Part, recorder: Recorder, *, signed: bool) -> int:
     """Count the labels that would be replaced, and refuse unless they are surely the same ones."""
-    changes = recorder.changes(part.subject, part.labels)
+    changes = sum(recorder.changes(part.subject, given) for given in part.batches)
     if changes and (not signed or part.name_is_guessed):
         doubt = (
             f"of a run that has several names. Say which was labelled with {option('run', 'NAME')}"
             if signed
+            else f"given earlier. Sign the correction with {option('by', 'NAME')}"
+            if part.batches[0].by
             else f"given under this login. Say who labelled with {option('by', 'NAME')}: the same "
             "name corrects them, and another adds a second opinion"
         )

@@ -123,7 +123,7 @@ class Context:
     def _people(self, metric: str) -> People:
         criterion, ids = self.pairing.criteria[metric], self.pairing.case_ids
         runs = self.pairing.runs_with(metric)
-        return People(criterion, runs, ids, self.histories, bars_of(self.policy))
+        return People(criterion, runs, ids, self.histories, bars_of(self.policy), self.stages)
 
     def _cases_of(self, rule: Rule) -> Sample:
         """The rule's cases in the whole suite."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
+from math import comb
 from typing import Literal, NamedTuple
 
 from oloproof_core.gate.context import Context
@@ -12,8 +13,17 @@ from oloproof_core.judges.finding import Finding, Leniency
 from oloproof_core.judges.next_steps import steps_for_candidate
 from oloproof_core.policy.rule import Rule, State
 from oloproof_core.stats.observations import Estimate
+from oloproof_core.stats.statistic import Statistic
 
-Cause = Literal["same_run", "lenient", "dull", "unvalidated", "labels_in_place", "labels_alone"]
+Cause = Literal[
+    "same_run",
+    "lenient",
+    "dull",
+    "unvalidated",
+    "labels_in_place",
+    "labels_alone",
+    "labels_outside_sample",
+]
 _REASONS: dict[Cause, str] = {
     "same_run": "runs_identical",
     "lenient": "judge_bias_could_change_outcome",
@@ -21,6 +31,7 @@ _REASONS: dict[Cause, str] = {
     "unvalidated": "people_contradict_judge",
     "labels_in_place": "people_contradict_judge",
     "labels_alone": "people_contradict_judge",
+    "labels_outside_sample": "people_contradict_judge",
 }
 # A judge that shows nothing of a change could hide any loss.
 _LEAST_SHARPNESS = 1e-9
@@ -69,13 +80,35 @@ def sharpness(context: Context, rule: Rule) -> Estimate | None:
         return None
     people = context.people(rule.metric)
     findings = people.overall or people.on_candidate.values()
-    return min((found.sharpness for found in findings if found.sharpness), default=None)
+    return min(filter(None, (_sharpness_for(rule, found) for found in findings)), default=None)
+
+
+def _sharpness_for(rule: Rule, found: Finding) -> Estimate | None:
+    """A judge's slips compound over tries, so it shows less of a change in j of k."""
+    shown, table = found.sharpness, found.table
+    if not (rule.tries and table and shown and shown.estimate and shown.estimate > 0):
+        return shown
+    j, k = rule.tries
+    good, bad = (
+        sum(comb(k, n) * passed**n * failed ** (k - n) for n in range(j, k + 1))
+        / (passed + failed) ** k
+        for passed, failed in (
+            (table.both_pass, table.people_only),
+            (table.judge_only, table.both_fail),
+        )
+    )
+    kept = min((good - bad) / shown.estimate, 1)
+    return Estimate(shown.estimate * kept, shown.lower * kept, shown.upper)
 
 
 def _lenient(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
     people = context.people(rule.metric)
     findings = [*people.on_candidate.values(), *people.overall]
-    if rule.compares or not findings:
+    if evidence.criterion.kind == "preference":
+        # Its gap from people's grows with the true lead, so this run's own sample tells most.
+        findings = [*people.on_candidate.values()] or people.overall
+    # A bias cancels between two runs. A preference has no second run.
+    if evidence.sample.baseline or not findings:
         return None
     leniency = Leniency.worst(found.leniency for found in findings)
     if context.passes(rule, evidence.doubting(Doubt(*leniency))):
@@ -107,10 +140,18 @@ def _unvalidated_on_candidate(
         baselines = [(side.id, *side.twins) for side in people.sides[:-1] if rule.compares]
         readings = [own, *product(*baselines, [run_id])] if twin else [own]
         by_people = (people.in_sample(evidence.statistic, *run_ids) for run_ids in readings)
-        if not any(context.passes(rule, replace(evidence, statistic=one)) for one in by_people):
+        if not any(_passes_on_labels(context, rule, evidence, one) for one in by_people):
             steps = _steps(context, rule, found)
             return LabelReview("unvalidated", steps, bool(found.blank), twin=twin)
     return None
+
+
+def _passes_on_labels(context: Context, rule: Rule, evidence: Evidence, labels: Statistic) -> bool:
+    """A comparison without a goal is about these very cases, so a sample cannot vouch for it."""
+    partial = len(labels.sample.cases) < len(evidence.sample.cases)
+    if partial and rule.compares and context.goal(rule) is None:
+        return False
+    return context.passes(rule, replace(evidence, statistic=labels))
 
 
 def _contradicted(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
@@ -120,9 +161,14 @@ def _contradicted(context: Context, rule: Rule, evidence: Evidence) -> LabelRevi
         if not context.passes(rule, replace(evidence, statistic=statistic)):
             shown = statistic.bounded(evidence.method, evidence.level)
             return LabelReview("labels_in_place", shown=shown, twin=twin)
-    for statistic in people.alone(read):
-        if context.ask(rule, replace(evidence, statistic=statistic)).state == "FAIL":
-            return LabelReview("labels_alone", twin=twin)
+    if any(context.ask(rule, labels).state == "FAIL" for labels in people.alone(evidence)):
+        return LabelReview("labels_alone", twin=twin)
+    if rule.basis == "people" and rule.compares and context.goal(rule) is None:
+        # The rule read only the sample, but a case that broke has broken wherever it was found.
+        everywhere = context.evidence(rule.model_copy(update={"basis": "judge"}))
+        readings = people.alone(replace(everywhere, level=evidence.level), sampled_only=False)
+        if any(context.ask(rule, labels).state == "FAIL" for labels in readings):
+            return LabelReview("labels_outside_sample", twin=twin)
     return None
 
 

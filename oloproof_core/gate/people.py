@@ -1,5 +1,6 @@
 """People's labels on one criterion, as evidence for rules and guards."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -17,8 +18,10 @@ from oloproof_core.judges.history import Histories, History
 from oloproof_core.judges.measurement import measure
 from oloproof_core.labels.run_labels import RunLabels
 from oloproof_core.labels.subject import Subject
+from oloproof_core.pairing.stages import Stages
 from oloproof_core.policy.direction import direction
 from oloproof_core.scores.run import Criterion, Run
+from oloproof_core.stats.regressions import Regressions
 from oloproof_core.stats.statistic import Statistic
 from oloproof_core.stats.tries import Sample, Tries
 
@@ -45,6 +48,23 @@ class _CountingAllLabels(Evidence):
         return {name: replace(own[name], all_labels=wider.get(name)) for name in sorted(own)}
 
 
+@dataclass(frozen=True, eq=False)
+class _OneTryOfEach(Evidence):
+    """People label one try at a case, which cannot show that all of its tries got worse."""
+
+    judged: Sample | None = None
+
+    def regressions(self, margin: float = 0.0) -> Regressions:
+        assert self.judged
+        owed = self.judged.where(np.isin(self.judged.cases, self.sample.cases)).sides
+        sides = []
+        for labels, tries in zip(self.sample.sides, owed, strict=True):
+            values = np.full(len(tries.values), np.nan)
+            values[tries.starts] = labels.values
+            sides.append(replace(tries, values=values))
+        return Evidence.regressions(self.on(_with_sides(self.sample, sides)), margin)
+
+
 class People:
     """What people said of one criterion in a comparison. All its rules share this work."""
 
@@ -55,14 +75,25 @@ class People:
         case_ids: pl.Series,
         histories: Histories,
         bars: Bars,
+        stages: Stages | None = None,
     ) -> None:
         subjects = [Subject(run, criterion.name) for run in runs]
-        self.sides = [RunLabels(one, histories[one.evaluator], case_ids, runs) for one in subjects]
+        earlier = (
+            [(stages.of_case >= 0) & (stages.of_case <= stage) for stage in range(stages.reached)]
+            if stages
+            else []
+        )
+        self.sides = [
+            RunLabels(
+                one, histories[one.evaluator], case_ids, runs, earlier * (one is subjects[-1])
+            )
+            for one in subjects
+        ]
         self.candidate = self.sides[-1]
         self._criterion, self._pair = criterion, histories[Evaluator.of(criterion)]
         self._look = Look(bars, direction(criterion))
         self.in_sample, self._all_labels = cache(self._in_sample), cache(self._with_all_labels)
-        self.in_place, self.alone = cache(self._in_place), cache(self._alone)
+        self.in_place, self._alone = cache(self._in_place), cache(self._labels_alone)
 
     def evidence(self, judged: Evidence) -> Evidence:
         """The evidence for `basis: people`, on the cases that the rule would read of the judge."""
@@ -71,6 +102,12 @@ class People:
             return evidence
         all_labels = replace(judged, statistic=self._all_labels(judged.statistic))
         return _CountingAllLabels(**vars(evidence), all_labels=all_labels)
+
+    def alone(self, read: Evidence, *, sampled_only: bool = True) -> Iterator[Evidence]:
+        """The labels by themselves, in each way that they can be read."""
+        fields = {field.name: getattr(read, field.name) for field in dataclasses.fields(Evidence)}
+        for statistic in self._alone(read.statistic, sampled_only):
+            yield _OneTryOfEach(**fields | {"statistic": statistic}, judged=read.sample)
 
     @cached_property
     def on_candidate(self) -> dict[str, Finding]:
@@ -119,22 +156,32 @@ class People:
 
     def _in_place(self, read: Statistic) -> list[Statistic]:
         """The values with people's labels in their place, wherever every run has one."""
-        sample = read.sample
+        whole = self._criterion.kind == "preference"
         return [
-            read.on(_with_labels(sample, labels, where))
-            for labels, where in self._readings(read, sampled_only=False)
+            read.on(
+                _with_sides(
+                    read.sample,
+                    [
+                        _with_labels(tries, *said, where, every_try=whole)
+                        for tries, said in zip(read.sample.sides, reading, strict=True)
+                    ],
+                )
+            )
+            for reading, where in self._readings(read, sampled_only=False)
         ]
 
-    def _alone(self, read: Statistic) -> list[Statistic]:
-        """The sampled labels by themselves."""
-        readings = list(self._readings(read, sampled_only=True))
+    def _labels_alone(self, read: Statistic, sampled_only: bool) -> list[Statistic]:
+        readings = [
+            ([labels for labels, _ in reading], where)
+            for reading, where in self._readings(read, sampled_only=sampled_only)
+        ]
         sample = read.sample
         if self._criterion.kind == "score" and sample.baseline:
             # Verdicts cannot stand in for scores, but they can show which run did better.
             ends = [sample.low, sample.high]
             bad, good = ends[::-1] if self._criterion.better == "lower" else ends
-            for labels, where in self._readings(read, sampled_only=True, verdicts=True):
-                readings.append(([np.where(side == 1, good, bad) for side in labels], where))
+            for reading, where in self._readings(read, sampled_only=sampled_only, verdicts=True):
+                readings.append(([np.where(said == 1, good, bad) for said, _ in reading], where))
         return [
             read.on(_with_values(sample.where(where), [side[where] for side in labels]))
             for labels, where in readings
@@ -142,10 +189,11 @@ class People:
 
     def _readings(
         self, read: Statistic, *, sampled_only: bool, verdicts: bool = False
-    ) -> Iterator[tuple[list[Floats], Mask]]:
-        """Each run's labels and where all have one: first its own, and then with its twins'.
+    ) -> Iterator[tuple[list[tuple[Floats, Floats]], Mask]]:
+        """Each run's labels with the judge's values, and where all have one.
 
-        Where a case has labels that differ, one reading makes the result lowest and one highest.
+        First its own, and then with its twins'. Where a case has labels that differ, one reading
+        makes the result lowest and one highest.
         """
         sides, cases = self._read(read), read.sample.cases
         ids = {side.id for side in sides}
@@ -161,8 +209,9 @@ class People:
             if not (where := np.all(masks, axis=0)[cases]).any():
                 continue
             differ = any((one.lows < one.highs).any() for one in said)
-            for end in (0, 1) if differ else (0,):
-                yield [*(one[1 - end][cases] for one in said[:-1]), said[-1][end][cases]], where
+            for highest in (False, True) if differ else (False,):
+                ends = [*(one.end(not highest) for one in said[:-1]), said[-1].end(highest)]
+                yield [(labels[cases], judged[cases]) for labels, judged in ends], where
 
     def _read(self, statistic: Statistic) -> Sequence[RunLabels]:
         return self.sides if statistic.sample.baseline else self.sides[-1:]
@@ -172,13 +221,18 @@ def _with_values(sample: Sample, values: Sequence[Floats]) -> Sample:
     return _with_sides(sample, [Tries.single(side) for side in values])
 
 
-def _with_labels(sample: Sample, labels: Sequence[Floats], where: Mask) -> Sample:
-    """A case's label stands for all its tries."""
-    sides = []
-    for tries, side in zip(sample.sides, labels, strict=True):
-        labelled, label = np.repeat(where, tries.counts), np.repeat(side, tries.counts)
-        sides.append(replace(tries, values=np.where(labelled, label, tries.values)))
-    return _with_sides(sample, sides)
+def _with_labels(
+    tries: Tries, labels: Floats, judged: Floats, where: Mask, *, every_try: bool
+) -> Tries:
+    """A label replaces the one try that people saw, or all the orders of a preference."""
+    values, places = tries.values, np.arange(len(tries.values))
+    replaced = np.repeat(where, tries.counts)
+    if not every_try:
+        # The first with the judge's recorded value, since pooling can put other tries before it.
+        unlike = (values != np.repeat(judged, tries.counts)).astype(int) + np.isnan(values)
+        order = unlike * len(values) + places
+        replaced &= order == np.repeat(tries.fold(np.minimum, order), tries.counts)
+    return replace(tries, values=np.where(replaced, np.repeat(labels, tries.counts), values))
 
 
 def _with_sides(sample: Sample, sides: Sequence[Tries]) -> Sample:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
+from oloproof_core.judges.agreement import measure_bias
 from oloproof_core.judges.finding import Finding, Judged, Leniency, Look, Shortfall
-from oloproof_core.judges.votes import BLANK
+from oloproof_core.judges.label import BLANK, Label
 
 
 def measure_scores(look: Look, judged: Sequence[Judged], *, width: float) -> Finding:
@@ -14,6 +15,8 @@ def measure_scores(look: Look, judged: Sequence[Judged], *, width: float) -> Fin
     blank = len(judged) - len(known)
     outcomes = _pairs(known, -1 if look.better == "lower" else 1) + [float(look.at_best)] * blank
     concordance = look.share(outcomes)
+    # Only people's own scores can show that the judge's run high or low.
+    gaps = [judge - label.score for judge, label in known if label.score is not None]
     shortfall: Shortfall = "concordance" if outcomes else "no_pairs"
     return Finding(
         look=look,
@@ -22,21 +25,30 @@ def measure_scores(look: Look, judged: Sequence[Judged], *, width: float) -> Fin
         bar=look.bars.concordance,
         outcomes=outcomes,
         main=concordance,
-        leniency=_leniency(known, blank, width),
+        leniency=_leniency(gaps, blank, width),
+        bias=measure_bias(look, gaps, blank, width)[0] if gaps else None,
+        width=width,
         shortfalls=[] if outcomes and concordance.lower >= look.bars.concordance else [shortfall],
     )
 
 
+def good_and_bad(labels: Sequence[Label], sign: int) -> list[tuple[int, int]]:
+    """The places of the k-th good answer and the k-th bad one. `sign` is -1 if lower is better."""
+    cut = _median_cut([sign * (score or 0) for passed, score, _ in labels if passed is None])
+    sides: dict[bool, list[int]] = {True: [], False: []}
+    for place, (passed, score, _) in enumerate(labels):
+        sides[sign * (score or 0) >= cut if passed is None else passed].append(place)
+    return list(zip(sides[True], sides[False], strict=False))
+
+
+def concordant(good: float, bad: float, sign: int) -> float:
+    """1 if the judge's scores prefer the good answer, and half for a tie."""
+    return 1.0 if sign * good > sign * bad else 0.5 if good == bad else 0.0
+
+
 def _pairs(known: list[Judged], sign: int) -> list[float]:
-    """The k-th good answer against the k-th bad one: 1 if the judge prefers it, half for a tie."""
-    cut = _median_cut([sign * (score or 0) for _, (passed, score) in known if passed is None])
-    sides: dict[bool, list[float]] = {True: [], False: []}
-    for judge, (passed, score) in known:
-        sides[sign * (score or 0) >= cut if passed is None else passed].append(sign * judge)
-    return [
-        1.0 if good > bad else 0.5 if good == bad else 0.0
-        for good, bad in zip(sides[True], sides[False], strict=False)
-    ]
+    pairs = good_and_bad([one.label for one in known], sign)
+    return [concordant(known[good].judge, known[bad].judge, sign) for good, bad in pairs]
 
 
 def _median_cut(scores: list[float]) -> float:
@@ -46,9 +58,7 @@ def _median_cut(scores: list[float]) -> float:
     return middle if above <= below else math.nextafter(middle, math.inf)
 
 
-def _leniency(known: list[Judged], blank: int, width: float) -> Leniency:
-    """Only people's own scores can show that the judge's run high or low."""
-    gaps = [judge - label.score for judge, label in known if label.score is not None]
+def _leniency(gaps: list[float], blank: int, width: float) -> Leniency:
     if not gaps:
         return Leniency()
     gap, doubt = (total / (len(gaps) + blank) for total in (sum(gaps), blank * width))

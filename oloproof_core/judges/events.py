@@ -1,13 +1,15 @@
 """The lines of the judges file, in format 2. Fields that format 1 lacks have defaults."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from datetime import datetime
-from typing import Annotated, Literal, TypeAlias
+from functools import cache
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, model_validator
 
 from oloproof_core._util.model import Model
 from oloproof_core.judges.evaluator import Evaluator
+from oloproof_core.judges.label import Label, Preferred
 from oloproof_core.scores.run import Better
 
 FORMAT_VERSION = 2
@@ -45,7 +47,7 @@ class Defined(_Event):
 
 
 class Sampled(_Event):
-    """A head of the sampling order on one run. It holds no verdict, so labelling stays blind."""
+    """A random sample of one run's cases. It holds no verdict, so labelling stays blind."""
 
     event: Literal["sample"] = "sample"
     run: str
@@ -58,6 +60,8 @@ class Sampled(_Event):
     clusters: dict[str, str]
     past_gap: bool = False
     """It reaches past the gap that ends a team's own sample, so it can only withdraw trust."""
+    attested: bool = False
+    """It is random on the word of `by`. Otherwise it is a head of the sampling order."""
 
     def answers(self) -> Iterator[Answer]:
         """Those that the judge scored, since only they can check it."""
@@ -73,12 +77,43 @@ class Labelled(_Event):
     case_id: str
     passed: bool | None = None
     score: float | None = None
+    preferred: Preferred | None = None
     judge: float | None
-    """The judge's value for the case; 1 or 0 for a verdict."""
+    """The judge's value: 1 or 0 for a verdict, and the mean over the orders for a preference."""
     run_name: str | None = None
     """Two systems that scored alike share a run id, and only their names tell them apart."""
     rows: str | None = None
     """A hash of the run's rows for this criterion, which outlasts a change to its other rows."""
+
+    def given(self) -> Iterator[tuple[str, Label, float | None]]:
+        """The case, its label and the judge's value."""
+        yield self.case_id, Label(self.passed, self.score, self.preferred), self.judge
+
+
+class LabelledMany(_Event):
+    """Many of one person's labels on one run, as lists. A line for each would be slow to read."""
+
+    event: Literal["labels"] = "labels"
+    run: str
+    run_name: str
+    rows: str
+    cases: list[str] = Field(min_length=1)
+    passed: list[bool | None]
+    score: list[float | None]
+    preferred: list[Preferred | None]
+    judge: list[float | None]
+
+    @model_validator(mode="after")
+    def _lists_line_up(self) -> Self:
+        lists: list[Sized] = [self.passed, self.score, self.preferred, self.judge]
+        if any(len(one) != len(self.cases) for one in lists):
+            raise ValueError("the lists differ in length")
+        return self
+
+    def given(self) -> Iterator[tuple[str, Label, float | None]]:
+        """Each case, its label and the judge's value."""
+        labels = map(cache(Label), self.passed, self.score, self.preferred)
+        return zip(self.cases, labels, self.judge, strict=True)
 
 
 class Attempted(_Event):
@@ -100,4 +135,4 @@ class Retired(_Event):
     """The evaluator that was retired by name, if it was another."""
 
 
-Event: TypeAlias = Defined | Sampled | Labelled | Attempted | Retired
+Event: TypeAlias = Defined | Sampled | Labelled | LabelledMany | Attempted | Retired

@@ -1,12 +1,12 @@
 """One look at a sample: its share of the allowed error, and what it finds."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
 from oloproof_core.judges.events import Bars
-from oloproof_core.judges.votes import Label
+from oloproof_core.judges.label import Label
 from oloproof_core.scores.run import Better
 from oloproof_core.stats.intervals import Method, Tally
 from oloproof_core.stats.observations import Estimate
@@ -111,7 +111,15 @@ class Finding:
     leniency: Leniency
     shortfalls: Sequence[Shortfall]
     flaw: Flaw | None = None
+    cells: Mapping[tuple[float, float], int] | None = None
+    """Cases by the judge's choice and people's. A judge that gives scores has none."""
     table: Table | None = None
+    """The same, for a pass/fail judge."""
+    failures: tuple[int, int] | None = None
+    """Those that the judge caught, and all that people found."""
+    kappa: float | None = None
+    width: float = 1.0
+    """Of a score's scale."""
     bias: Estimate | None = None
     chance: float | None = None
     sharpness: Estimate | None = None

@@ -1,13 +1,22 @@
 """Replays the judges file into what is known of each evaluator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self, TypeAlias
 
 from oloproof_core.judges.evaluator import Evaluator
-from oloproof_core.judges.events import Answer, Attempted, Defined, Labelled, Retired, Sampled
+from oloproof_core.judges.events import (
+    Answer,
+    Attempted,
+    Defined,
+    Labelled,
+    LabelledMany,
+    Retired,
+    Sampled,
+)
 from oloproof_core.judges.file import JudgesFile, Line, read_lines
-from oloproof_core.judges.votes import Label, Votes
+from oloproof_core.judges.label import Label
+from oloproof_core.judges.votes import Votes
 
 Labels: TypeAlias = dict[Answer, Label]
 
@@ -25,6 +34,8 @@ class History:
     """One evaluator's samples, labels, attempts to validate it, and retirements."""
 
     evaluator: Evaluator
+    others: Mapping[str, "History"] = field(default_factory=dict, repr=False, compare=False)
+    """Every evaluator in the file, since judge versions that share labels share their looks."""
     votes: Votes = field(default_factory=Votes)
     samples: list[Sampled] = field(default_factory=list)
     samples_past_gap: list[Sampled] = field(default_factory=list)
@@ -47,8 +58,8 @@ class History:
     def add(self, line: Line) -> None:
         """Replay one more line."""
         event = line.event
-        if isinstance(event, Labelled):
-            self._add_label(event)
+        if isinstance(event, Labelled | LabelledMany):
+            self._add_labels(event)
         elif isinstance(event, Sampled):
             self._add_sample(event, line)
         elif isinstance(event, Attempted):
@@ -60,7 +71,12 @@ class History:
     @property
     def next_look(self) -> int:
         """The look that an attempt now would be. Filling in blanks is not a new one."""
-        return max(self.looks + (not self._sampled <= self._looked_at), 1)
+        return self._look_at(self._sampled)
+
+    @property
+    def blank(self) -> int:
+        """The sampled answers that nobody has labelled."""
+        return sum(answer not in self.votes for answer in self._sampled)
 
     @property
     def settled_samples(self) -> list[Sampled]:
@@ -77,19 +93,48 @@ class History:
         return [sample for sample in self.samples if sample.run in run_ids]
 
     def sample_size(self, run_id: str) -> int:
-        """The number of cases in the run's largest sample."""
-        return max((len(sample.cases) for sample in self.samples_on(run_id)), default=0)
+        """The number of cases in the run's largest head of the sampling order."""
+        return max((len(s.cases) for s in self.samples_on(run_id) if not s.attested), default=0)
 
-    def _add_label(self, event: Labelled) -> None:
-        answer = event.run, event.case_id
+    def _look_at(self, answers: set[Answer]) -> int:
+        if answers <= self._looked_at:
+            return max(self.looks, 1)
+        spent = (
+            other.looks
+            for other in self.others.values()
+            if other.looks > self.looks and self._shares_labels(other, answers)
+        )
+        return max(spent, default=self.looks) + 1
+
+    def _shares_labels(self, other: "History", answers: set[Answer]) -> bool:
+        """Whether another judge version was measured on an attested sample that this one reuses.
+
+        Its run has another id, so the labels are known by their cases: under the same criterion,
+        or else because they all match.
+        """
+        attested = [any(sample.attested for sample in one.samples) for one in (self, other)]
+        if not any(attested) or other.evaluator.kind != self.evaluator.kind:
+            return False
+        own, theirs = ({a[1]: a for a in sorted(some)} for some in (answers, other._looked_at))
+        common = own.keys() & theirs.keys()
+        if 2 * len(common) <= min(len(own), len(theirs)):
+            return False
+        if attested[0] and other.evaluator.criterion == self.evaluator.criterion:
+            return True
+        return all(self.votes.label(own[c]) == other.votes.label(theirs[c]) for c in common)
+
+    def _add_labels(self, event: Labelled | LabelledMany) -> None:
+        cases = [event.case_id] if isinstance(event, Labelled) else event.cases
         # Every gate measures a validated judge on its later samples, and leaves no line here.
         # So their labels count as measured, but for a slip that is put right at once.
-        gated = self.validation and (answer in self._sampled or answer in self._past_gap)
-        if gated and answer in self.votes and answer != self._last_labelled:
-            self.first_measured.setdefault(answer, self.votes.label(answer))
+        for case in cases if self.validation else ():
+            answer = event.run, case
+            gated = answer in self._sampled or answer in self._past_gap
+            if gated and answer in self.votes and answer != self._last_labelled:
+                self.first_measured.setdefault(answer, self.votes.label(answer))
         self.votes.add(event)
-        self._last_labelled = answer
-        self.labelled_since_attempt |= answer in self._sampled
+        self._last_labelled = event.run, cases[-1]
+        self.labelled_since_attempt |= any((event.run, case) in self._sampled for case in cases)
 
     def _add_sample(self, sample: Sampled, line: Line) -> None:
         if sample.past_gap:
@@ -114,7 +159,7 @@ class History:
         if not samples:
             return
         answers = {answer for sample in samples for answer in sample.answers()}
-        self.looks = max(self.looks + (not answers <= self._looked_at), 1)
+        self.looks = self._look_at(answers)
         self._looked_at |= answers
         labels = {a: self.votes.label(a) for a in answers if a in self.votes}
         revised = {
@@ -142,7 +187,7 @@ class Histories:
     def add(self, line: Line) -> None:
         """Replay one more line."""
         if isinstance(line.event, Defined):
-            self.by_id.setdefault(line.event.evaluator, History(line.event.definition))
+            self.by_id.setdefault(line.event.evaluator, History(line.event.definition, self.by_id))
         self.by_id[line.event.evaluator].add(line)
 
     def __getitem__(self, evaluator: Evaluator) -> History:

@@ -8,11 +8,12 @@ from functools import partial
 import polars as pl
 
 from oloproof_core.errors import OloproofError
-from oloproof_core.judges.agreement import measure_verdicts
+from oloproof_core.judges.agreement import measure_choices
 from oloproof_core.judges.concordance import measure_scores
 from oloproof_core.judges.events import Answer, Bars, Sampled
 from oloproof_core.judges.finding import Finding, Judged, Leniency, Look
 from oloproof_core.judges.history import History
+from oloproof_core.judges.label import choice_of
 from oloproof_core.judges.remedy import remedy
 from oloproof_core.policy.patterns import first_group
 from oloproof_core.policy.settings import Policy
@@ -38,7 +39,7 @@ def bars_of(policy: Policy) -> Bars:
 def measure(history: History, samples: Sequence[Sampled], look: Look) -> Finding:
     """The worst reading: on the labels as first measured, as measured since, or as they are."""
     evaluator, votes, first = history.evaluator, history.votes, history.first_measured
-    read = partial(measure_verdicts, look)
+    read = partial(measure_choices, look, low=evaluator.low)
     if evaluator.kind == "score":
         read = partial(measure_scores, look, width=evaluator.high - evaluator.low)
     answers = _one_for_each_unit(history, samples, look.bars.cluster_by)
@@ -82,11 +83,15 @@ def _readings(history: History, answers: list[Answer]) -> Iterator[tuple[Judged,
         for run, case in answers
     ]
     yield tuple(first)
-    verdicts = history.evaluator.kind == "pass_fail"
+    chooses = history.evaluator.kind != "score"
+    if not history.revisions and all(
+        now[a] == label for a, (_, label) in zip(answers, first, strict=True)
+    ):
+        return
     for changes in (*history.revisions, now):
         labels = (changes.get(a, one.label) for a, one in zip(answers, first, strict=True))
         # A verdict changed to the judge's own must not make up for one changed away from it.
         yield tuple(
-            one if verdicts and label.passed == bool(one.judge) else Judged(one.judge, label)
+            one if chooses and label.choice == choice_of(one.judge) else Judged(one.judge, label)
             for one, label in zip(first, labels, strict=True)
         )

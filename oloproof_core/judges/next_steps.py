@@ -47,6 +47,8 @@ def steps_to_trust(
     if not found.blank and not found.labels_needed:
         return []
     wanting = [s for s in history.samples if not (found.blank and history.is_complete(s))]
+    if found.blank and not (wanting := [s for s in wanting if not s.attested]):
+        return []  # Its blanks are in the team's own file, and no sheet would hold them.
     largest = max(reversed(wanting), key=lambda sample: len(sample.cases))
     ids = list(dict.fromkeys(sample.run for sample in wanting if sample.cases == largest.cases))
     return [

@@ -47,7 +47,7 @@ def standing(criterion: Criterion, histories: Histories, policy: Policy) -> Stan
     history = histories[Evaluator.of(criterion)]
     if history.retirement:
         return Standing(criterion, history, "retired")
-    if criterion.deterministic:
+    if criterion.deterministic or criterion.kind == "amount":
         return Standing(criterion, history, "deterministic")
     if not history.samples:
         return Standing(criterion, history, "unchecked")

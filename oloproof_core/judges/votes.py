@@ -1,20 +1,12 @@
-"""What each person said of each answer, and the label that their votes amount to."""
+"""What each person said of each answer."""
 
-from collections.abc import Collection
-from statistics import median
-from typing import NamedTuple
+from typing import TypeAlias
 
-from oloproof_core.judges.events import Answer, Labelled
+from oloproof_core.judges.events import Answer, Labelled, LabelledMany
+from oloproof_core.judges.label import BLANK, Label, majority
 
-
-class Label(NamedTuple):
-    """A verdict, a score or both."""
-
-    passed: bool | None = None
-    score: float | None = None
-
-
-BLANK = Label()
+_Voter: TypeAlias = tuple[str, str]
+"""The name that the run was labelled under, empty for its first, and the person's in lower case."""
 
 
 class Votes:
@@ -25,8 +17,11 @@ class Votes:
         """For each run, the judge's value on each labelled case."""
         self.rows: dict[str, str] = {}
         """For each run, the hash of its rows. Format 1 has none."""
-        self._votes: dict[Answer, dict[str, dict[str, Label]]] = {}
+        self.people: dict[str, str] = {}
+        """Each labeller's name as first written, by its lower case, the earliest first."""
+        self._votes: dict[Answer, dict[_Voter, Label]] = {}
         self._first_names: dict[str, str] = {}
+        self._has_other_names = False
 
     def __len__(self) -> int:
         return len(self._votes)
@@ -34,17 +29,21 @@ class Votes:
     def __contains__(self, answer: Answer) -> bool:
         return answer in self._votes
 
-    def add(self, event: Labelled) -> None:
+    def add(self, event: Labelled | LabelledMany) -> None:
         """A label replaces that person's last one whole, and is then the latest."""
+        run = event.run
         if event.run_name:
-            self.name_run(event.run, event.run_name)
+            self.name_run(run, event.run_name)
         if event.rows:
-            self.rows[event.run] = event.rows
-        by_name = self._votes.setdefault((event.run, event.case_id), {})
-        by_person = by_name.setdefault(self._name_key(event.run, event.run_name), {})
-        by_person.pop(event.by.casefold(), None)
-        by_person[event.by.casefold()] = Label(event.passed, event.score)
-        self.judged.setdefault(event.run, {})[event.case_id] = event.judge
+            self.rows[run] = event.rows
+        voter = self._voter(run, event.run_name, event.by)
+        self._has_other_names |= bool(voter[0])
+        self.people.setdefault(voter[1], event.by)
+        judged = self.judged.setdefault(run, {})
+        for case, label, judge in event.given():
+            votes = self._votes.setdefault((run, case), {})
+            votes.pop(voter, None)
+            votes[voter], judged[case] = label, judge
 
     def name_run(self, run_id: str, name: str) -> None:
         """Labels in format 1 carry no name, so they belong to the first that their run is given."""
@@ -52,31 +51,34 @@ class Votes:
 
     def given(self, answer: Answer, run_name: str, by: str) -> Label:
         """The label that a new one from this person would replace."""
-        by_person = self._votes.get(answer, {}).get(self._name_key(answer[0], run_name), {})
-        return by_person.get(by.casefold(), BLANK)
+        votes = self._votes.get(answer)
+        return votes.get(self._voter(answer[0], run_name, by), BLANK) if votes else BLANK
+
+    def by_person(self, answer: Answer) -> dict[str, Label]:
+        """What each labeller last said, under any name of the run."""
+        return {self.people[who]: said for (_, who), said in self._votes.get(answer, {}).items()}
 
     def label(self, answer: Answer) -> Label:
         """The label that a judge is measured against."""
-        return next(iter(self.labels(answer)), BLANK)
+        return self.labels(answer)[0] if answer in self._votes else BLANK
 
     def labels(self, answer: Answer, *, break_ties: bool = True) -> list[Label]:
         """One for each name of the run. A tie goes to the earliest vote, or else is no verdict."""
-        by_name = self._votes.get(answer, {})
-        return [_majority(by_person.values(), break_ties) for by_person in by_name.values()]
+        votes = self._votes.get(answer)
+        if not votes:
+            return []
+        if not self._has_other_names:
+            return [majority(tuple(votes.values()), break_ties)]
+        return [
+            majority(tuple(said for voter, said in votes.items() if voter[0] == name), break_ties)
+            for name in sorted({name for name, _ in votes})
+        ]
 
     def is_tied(self, answer: Answer) -> bool:
-        """Whether as many people passed the answer as failed it."""
-        return self.labels(answer) != self.labels(answer, break_ties=False)
+        """Whether its labellers split evenly."""
+        several = len(self._votes.get(answer, ())) > 1
+        return several and self.labels(answer) != self.labels(answer, break_ties=False)
 
-    def _name_key(self, run_id: str, name: str | None) -> str:
-        return "" if name is None or name == self._first_names.get(run_id, name) else name
-
-
-def _majority(votes: Collection[Label], break_ties: bool) -> Label:
-    if len(votes) == 1:
-        return next(iter(votes))
-    verdicts = [vote.passed for vote in votes if vote.passed is not None]
-    scores = [vote.score for vote in votes if vote.score is not None]
-    lead = 2 * sum(verdicts) - len(verdicts)
-    on_tie = verdicts[0] if verdicts and break_ties else None
-    return Label(lead > 0 if lead else on_tie, median(scores) if scores else None)
+    def _voter(self, run_id: str, name: str | None, by: str) -> _Voter:
+        is_first = name is None or name == self._first_names.get(run_id, name)
+        return "" if is_first else name or "", by.casefold()

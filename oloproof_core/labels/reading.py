@@ -4,22 +4,37 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import cast
 
 import numpy as np
 
 from oloproof_core._util.arrays import Floats
-from oloproof_core.errors import OloproofError, quote
+from oloproof_core.errors import OloproofError, quote, quote_name
 from oloproof_core.interface import option
-from oloproof_core.judges.votes import BLANK, Label
+from oloproof_core.judges.label import BLANK, Label, Preferred, majority
+from oloproof_core.labels.recording import Given
 from oloproof_core.labels.sheet import unmarked
 from oloproof_core.labels.subject import Subject
 from oloproof_core.labels.table import file_error
 from oloproof_core.scores.cells import Cells
+from oloproof_core.scores.columns import PREFERENCES, VALUE_COLUMNS
 from oloproof_core.scores.hashes import hashed_id
-from oloproof_core.scores.run import Run
+from oloproof_core.scores.reading import checked_name
+from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.store.runs import RunStore
 
-COLUMNS = {"case_id", "run_id", "run_name", "criterion", "sample_size", "repeat", "passed", "score"}
+COLUMNS = {
+    "case_id",
+    "run_id",
+    "run_name",
+    "criterion",
+    "sample_size",
+    "repeat",
+    "labeller",
+    *VALUE_COLUMNS,
+}
+_WORDS = {number: cast(Preferred, word) for word, number in PREFERENCES.items()}
 
 
 @dataclass
@@ -30,9 +45,24 @@ class Part:
     name_is_guessed: bool
     """The run has several names, and nothing says which of them was labelled."""
     rows: list[int] = field(default_factory=list)
-    labels: dict[str, Label] = field(default_factory=dict)
+    votes: dict[str, dict[str, Label]] = field(default_factory=dict)
+    """For each case in the table, even a blank one: each labeller's label, in the order of rows."""
     size: int = 0
     """Of the sample that the sheet was drawn as. A team's own file has none."""
+
+    @cached_property
+    def labels(self) -> dict[str, Label]:
+        """What the labellers of each labelled case amount to."""
+        return {case: majority(tuple(said.values())) for case, said in self.votes.items() if said}
+
+    @cached_property
+    def batches(self) -> list[Given]:
+        """Every case's first label, then every case's second, so that the earliest stays so."""
+        rounds: dict[tuple[int, str], dict[str, Label]] = defaultdict(dict)
+        for case, said in self.votes.items():
+            for turn, (by, label) in enumerate(said.items()):
+                rounds[turn, by][case] = label
+        return [Given(by or None, rounds[turn, by]) for turn, by in sorted(rounds)]
 
 
 def read_labels(
@@ -42,8 +72,9 @@ def read_labels(
     parts = _parts(cells, store, run, criterion)
     _fill(cells, parts)
     if not any(part.labels for part in parts):
-        problem = "it has no labels. Type pass or fail in the passed column, and save it."
-        raise file_error(cells, problem)
+        raise file_error(
+            cells, f"it has no labels. Type {_wanted(parts[0].subject.criterion)}, and save it."
+        )
     if all(_repeats_the_run(cells, part) for part in parts):
         raise file_error(cells, "it holds the run's own scores. Give people's labels.")
     return parts
@@ -78,7 +109,7 @@ def _parts(
             if run_id and run_name:
                 found, guessed = replace(found, name=_run_name(run_name, store, found)), False
             name = written if written in found.criteria else unmarked(written)
-            subject = Subject(found, name or criterion or "")
+            subject = Subject.to_label(found, name or criterion or "")
         except OloproofError as error:
             cells.refuse(np.array(rows[:1]), str(error))
             continue
@@ -87,7 +118,7 @@ def _parts(
             part.rows.extend(rows)
     cells.raise_faults()
     if not parts:
-        problem = f"it has no rows for {quote(criterion)}. Check {option('criterion')}."
+        problem = f"it has no rows for {quote_name(criterion or '')}. Check {option('criterion')}."
         raise file_error(cells, problem)
     return list(parts.values())
 
@@ -125,7 +156,7 @@ def _repeats_the_run(cells: Cells, part: Part) -> bool:
         c: one.judge for c, one in subject.tries(subject.case_ids).items() if one.judge is not None
     }
     is_score = subject.criterion.kind == "score"
-    return judged == {c: one.score if is_score else one.passed for c, one in part.labels.items()}
+    return judged == {c: one.score if is_score else one.choice for c, one in part.labels.items()}
 
 
 def _sample_size(cells: Cells, part: Part, sizes: Floats) -> int:
@@ -142,42 +173,94 @@ def _sample_size(cells: Cells, part: Part, sizes: Floats) -> int:
     return int(size)
 
 
+def label_fault(label: Label, criterion: Criterion) -> str | None:
+    """Why a label does not suit the criterion, if it does not."""
+    if label != BLANK and bool(label.preferred) != (criterion.kind == "preference"):
+        return f"this criterion takes {_wanted(criterion)}."
+    if label.score is not None and criterion.kind != "score":
+        return f"this criterion takes {_wanted(criterion)}, not a score."
+    if label.preferred and (label.passed is not None or label.preferred not in PREFERENCES):
+        return f"this criterion takes only {_wanted(criterion)}."
+    if label.score is not None and not criterion.low <= label.score <= criterion.high:
+        return f"the score is off the scale of {criterion.low:g} to {criterion.high:g}."
+    return None
+
+
+def _wanted(criterion: Criterion) -> str:
+    if criterion.kind == "preference":
+        return "candidate, baseline or tie in the preferred column"
+    return "pass or fail in the passed column"
+
+
+def _labels(cells: Cells, ceiling: float) -> list[Label]:
+    """One for each row."""
+    columns = (
+        cells.verdicts("passed"),
+        cells.numbers("score", ceiling),
+        cells.preferences("preferred"),
+    )
+
+    @cache
+    def label(passed: float, score: float, preferred: float) -> Label:
+        verdict = None if passed == math.inf else bool(passed)
+        return Label(verdict, None if score == math.inf else score, _WORDS.get(preferred))
+
+    # NaN equals nothing, so the cache would never find a blank.
+    return list(map(label, *(np.nan_to_num(column, nan=math.inf).tolist() for column in columns)))
+
+
+def _labellers(cells: Cells, labels: Sequence[Label]) -> list[str]:
+    """Each row's labeller, spelt as the table first does. Empty if it has no such column."""
+    names, spelt = cells.names("labeller"), {"": ""}
+    for name in dict.fromkeys(texts := names.texts):
+        try:
+            if name:
+                spelt.setdefault(name.casefold(), checked_name(name, "the labeller"))
+        except OloproofError as error:
+            cells.refuse(np.array([texts.index(name)]), str(error))
+    if not names.blank.all():
+        labelled = np.array([label != BLANK for label in labels])
+        cells.refuse(names.blank & labelled, "labeller is blank. Say who gave this label.")
+    return [spelt.get(name.casefold(), "") for name in texts]
+
+
 def _fill(cells: Cells, parts: Sequence[Part]) -> None:
     cases = cells.names("case_id", required=True).texts
-    repeats = cells.names("repeat", blanks=True).texts
-    verdicts, sizes = cells.verdicts("passed").tolist(), cells.numbers("sample_size")
-    scores = cells.numbers("score", max(part.subject.criterion.high for part in parts)).tolist()
+    repeats, sizes = cells.names("repeat", blanks=True).texts, cells.numbers("sample_size")
+    labels = _labels(cells, max(part.subject.criterion.high for part in parts))
+    labellers = _labellers(cells, labels)
     faults: dict[int, str] = {}
     for part in parts:
-        criterion = part.subject.criterion
         part.size = _sample_size(cells, part, sizes)
+        unsuited = {one: label_fault(one, part.subject.criterion) for one in set(labels)}
         written = [cases[row] for row in part.rows]
         known = part.subject.tries(written + [unmarked(case) for case in written if "'" in case])
         # A run holds an id that reads as a sentence as its hash, unless it was told to keep it.
         hashes = {case: hashed_id(case) for case in written if case not in known}
         known |= part.subject.tries(list(hashes.values()))
         for row, case in zip(part.rows, written, strict=True):
-            if (part.size or case not in known) and unmarked(case) in known:
+            if "'" in case and (part.size or case not in known) and unmarked(case) in known:
                 case = unmarked(case)
             elif hashes.get(case) in known:
                 case = hashes[case]
-            passed, score = (None if math.isnan(v) else v for v in (verdicts[row], scores[row]))
-            label = Label(None if passed is None else bool(passed), score)
+            label, said = labels[row], part.votes.setdefault(case, {})
             if case not in known:
                 faults[row] = (
                     f"the run has no case {quote(case)}. Restore the id, or check the run."
                 )
             elif repeats[row] and known[case].repeat not in (repeats[row], unmarked(repeats[row])):
-                faults[row] = "only a case's first scored try is labelled. Remove this row."
-            elif score is not None and criterion.kind != "score":
-                faults[row] = "this criterion takes pass or fail in the passed column, not a score."
-            elif score is not None and not criterion.low <= score <= criterion.high:
                 faults[row] = (
-                    f"the score is off the scale of {criterion.low:g} to {criterion.high:g}."
+                    "a preference has one label for all its orders. Remove the repeat column."
+                    if part.subject.criterion.kind == "preference"
+                    else "only a case's first scored try is labelled. Remove this row."
                 )
-            elif label != BLANK and part.labels.setdefault(case, label) != label:
-                faults[row] = (
-                    "an earlier row labels this case otherwise. Use a file for each labeller."
+            elif fault := unsuited[label]:
+                faults[row] = fault
+            elif label != BLANK and said.setdefault(labellers[row], label) != label:
+                faults[row] = "an earlier row labels this case otherwise. " + (
+                    "Keep one label from each labeller."
+                    if labellers[row]
+                    else "Name each labeller in a labeller column."
                 )
     cells.refuse(np.array(list(faults), int), faults.__getitem__)
     cells.raise_faults()

@@ -1,85 +1,99 @@
 """Turns people's labels and acts into lines of the judges file."""
 
 import getpass
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from oloproof_core.errors import OloproofError
 from oloproof_core.interface import option
 from oloproof_core.judges.evaluator import Evaluator, score_served
-from oloproof_core.judges.events import Defined, Event, Labelled, Sampled
+from oloproof_core.judges.events import Defined, Event, Labelled, LabelledMany, Sampled
 from oloproof_core.judges.file import JudgesFile, Line, appending
 from oloproof_core.judges.history import Histories
-from oloproof_core.judges.votes import BLANK, Label
+from oloproof_core.judges.label import BLANK, Label
 from oloproof_core.labels.sampling import Draw, covered
 from oloproof_core.labels.subject import Subject
 from oloproof_core.scores.reading import checked_name
 
+# Fewer labels than this take a line each, which a reviewer can read.
+_MANY = 1000
+
+
+class Given(NamedTuple):
+    """One person's labels, by case. Without a name, they are those of whoever records them."""
+
+    by: str | None
+    labels: Mapping[str, Label]
+
 
 class Recorder:
-    """Adds one person's events, leaving out what the file already has."""
+    """Adds events in one person's name, leaving out what the file already has."""
 
     def __init__(self, histories: Histories, added: list[Event], by: str) -> None:
-        self.histories, self._added, self._by, self._at = histories, added, by, datetime.now(UTC)
+        self.histories, self._added, self.by, self._at = histories, added, by, datetime.now(UTC)
 
     def add(self, kind: type[Event], evaluator: Evaluator, **fields: Any) -> None:
         """Add an event, after the evaluator's definition if it is the first."""
         if kind is not Defined and evaluator.id not in self.histories.by_id:
             self.add(Defined, evaluator, definition=evaluator)
-        event = kind(evaluator=evaluator.id, by=self._by, at=self._at, **fields)
+        event = kind(evaluator=evaluator.id, at=self._at, **{"by": self.by, **fields})
         self._added.append(event)
         self.histories.add(Line(event))
 
-    def given(self, subject: Subject, case: str) -> Label:
-        """This person's label on a case."""
-        votes = self.histories[subject.evaluator].votes
-        return votes.given((subject.run.id, case), subject.run.name, self._by)
-
-    def changes(self, subject: Subject, labels: Mapping[str, Label]) -> int:
+    def changes(self, subject: Subject, given: Given) -> int:
         """How many of this person's labels these would replace with others."""
-        return sum(self.given(subject, case) not in (BLANK, new) for case, new in labels.items())
+        earlier = self._earlier(subject, given)
+        return sum(earlier[case] not in (BLANK, new) for case, new in given.labels.items())
 
-    def label(self, subject: Subject, labels: Mapping[str, Label], sample: Draw | None) -> int:
+    def label(self, subject: Subject, batches: Sequence[Given], sample: Draw | None) -> int:
         """Record labels and their sample, or the one that they cover. Count those that are new."""
-        new = self._labels(subject, labels)
+        added = [self._labels(subject, given) for given in batches]
         labelled = self.histories[subject.evaluator].votes.judged.get(subject.run.id, {})
         draws = [sample] if sample else covered(subject, labelled)
         for draw in draws:
             self._sample(subject, draw)
         if served := score_served(subject.criterion, subject.run.criteria):
             score = Subject(subject.run, served.name)
-            # A verdict is only lent to the score, so it does not replace a score that was given.
-            self._labels(score, {c: new[c] for c in new if self.given(score, c).score is None})
+            for new in added:
+                # A verdict is only lent to the score, so it replaces no score that was given.
+                earlier = self._earlier(score, new)
+                lent = {c: label for c, label in new.labels.items() if earlier[c].score is None}
+                self._labels(score, Given(new.by, lent))
             for draw in draws:
                 shared = score.tries(draw.cases)
                 self._sample(score, draw._replace(cases=[c for c in draw.cases if c in shared]))
-        return len(new)
+        return sum(len(new.labels) for new in added)
 
-    def _labels(self, subject: Subject, labels: Mapping[str, Label]) -> dict[str, Label]:
-        tries = subject.tries(list(labels))
-        new = {
-            c: label
-            for c, label in labels.items()
-            if c in tries and label != self.given(subject, c)
+    def _earlier(self, subject: Subject, given: Given) -> dict[str, Label]:
+        votes, run, by = self.histories[subject.evaluator].votes, subject.run, given.by or self.by
+        return {case: votes.given((run.id, case), run.name, by) for case in given.labels}
+
+    def _labels(self, subject: Subject, given: Given) -> Given:
+        tries, earlier = subject.tries(list(given.labels)), self._earlier(subject, given)
+        new = {c: label for c, label in given.labels.items() if c in tries and label != earlier[c]}
+        run, evaluator = subject.run, subject.evaluator
+        common = {
+            "by": given.by or self.by,
+            "run": run.id,
+            "run_name": run.name,
+            "rows": subject.labelled_rows,
         }
-        for case, label in new.items():
-            self.add(
-                Labelled,
-                subject.evaluator,
-                run=subject.run.id,
-                run_name=subject.run.name,
-                rows=subject.labelled_rows,
-                case_id=case,
-                judge=tries[case].judge,
-                **label._asdict(),
-            )
-        return new
+        if len(new) >= _MANY:
+            columns = dict(zip(Label._fields, zip(*new.values(), strict=True), strict=True))
+            judge = [tries[case].judge for case in new]
+            self.add(LabelledMany, evaluator, cases=list(new), judge=judge, **columns, **common)
+        else:
+            for case, label in new.items():
+                own = {"case_id": case, "judge": tries[case].judge, **label._asdict()}
+                self.add(Labelled, evaluator, **own, **common)
+        return Given(given.by, new)
 
     def _sample(self, subject: Subject, sample: Draw) -> None:
         history, cases, wanted = self.histories[subject.evaluator], sample.cases, set(sample.cases)
         earlier = history.samples + (history.samples_past_gap if sample.past_gap else [])
+        earlier = [one for one in earlier if one.attested or not sample.attested]
         if not cases or any(s.run == subject.run.id and wanted.issubset(s.cases) for s in earlier):
             return
         tries = subject.tries(cases)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from oloproof_core._util.arrays import Floats, Indices, Mask
+from oloproof_core.judges.events import Sampled
 from oloproof_core.judges.history import History
 from oloproof_core.labels.subject import Subject
 from oloproof_core.scores.run import Run
@@ -18,6 +19,13 @@ class Said(NamedTuple):
 
     lows: Floats
     highs: Floats
+    judged_lows: Floats
+    judged_highs: Floats
+    """The judge's value for the try that each of those labels is about."""
+
+    def end(self, highest: bool) -> tuple[Floats, Floats]:
+        """The lowest or highest labels, with the judge's values."""
+        return (self.highs, self.judged_highs) if highest else (self.lows, self.judged_lows)
 
     @property
     def agreed(self) -> Floats:
@@ -28,14 +36,20 @@ class Said(NamedTuple):
 class RunLabels:
     """One run's labels, and those of its twins: runs with the same rows for the criterion.
 
-    A run that was pooled into this one is a twin too: its labels count against, and never for.
+    A run that was pooled into this one is a twin too, and so is an earlier stage of it. A twin's
+    labels count against, and never for.
     """
 
     def __init__(
-        self, subject: Subject, history: History, case_ids: pl.Series, beside: Sequence[Run]
+        self,
+        subject: Subject,
+        history: History,
+        case_ids: pl.Series,
+        beside: Sequence[Run],
+        earlier_stages: Sequence[Mask] = (),
     ) -> None:
         self.subject, self.history, self.id = subject, history, subject.run.id
-        self._case_ids, self._beside = case_ids, beside
+        self._case_ids, self._beside, self._earlier_stages = case_ids, beside, earlier_stages
         self.said, self.sampled = cache(self._said), cache(self._sampled)
         self.reached = cache(self._reached)
 
@@ -53,9 +67,16 @@ class RunLabels:
             )
         )
 
+    @cached_property
+    def _parts(self) -> set[str]:
+        stages = (
+            self.subject.hash_of_cases(self._case_ids.filter(m)) for m in self._earlier_stages
+        )
+        return {*self.subject.parts.values(), *stages}
+
     def _has_same_rows(self, run_id: str) -> bool:
         subject, votes = self.subject, self.history.votes
-        if run_id in subject.parts or votes.rows.get(run_id) in subject.parts.values():
+        if run_id in subject.parts or votes.rows.get(run_id) in self._parts:
             return True
         if at_hand := [run for run in self._beside if run.id == run_id]:
             return Subject(at_hand[0], subject.name).rows_hash == subject.rows_hash
@@ -70,30 +91,50 @@ class RunLabels:
     def _said(self, *run_ids: str, break_ties: bool = True, verdicts: bool = False) -> Said:
         votes, scores = self.history.votes, self.subject.criterion.kind == "score" and not verdicts
         given = [
-            (case, label.score if scores else label.passed)
+            (case, value, judge)
             for run_id in run_ids
-            for case in votes.judged.get(run_id, ())
+            for case, judge in votes.judged.get(run_id, {}).items()
             for label in votes.labels((run_id, case), break_ties=break_ties)
+            if (value := label.score if scores else label.choice) is not None
         ]
-        found, places = self._places([case for case, _ in given])
-        values = np.array([value for _, value in given], float)[found]
-        said = Said(*np.full((2, len(self._case_ids)), np.nan))
+        found, places = self._places([one[0] for one in given])
+        values, judged = (np.array([one[n] for one in given], float)[found] for n in (1, 2))
+        said = Said(*np.full((4, len(self._case_ids)), np.nan))
         np.fmin.at(said.lows, places, values)
         np.fmax.at(said.highs, places, values)
+        for labels, of_judge in (said.end(False), said.end(True)):
+            is_end = labels[places] == values
+            of_judge[places[is_end]] = judged[is_end]
         return said
 
     def _sampled(self, *run_ids: str) -> Mask:
-        """The cases that a sample of these runs names."""
-        cases = {case for sample in self.history.samples_on(*run_ids) for case in sample.cases}
-        return self._mask(list(cases))
+        return self.cases_of(self.history.samples_on(*run_ids))
+
+    def cases_of(self, samples: Sequence[Sampled]) -> Mask:
+        """The cases that these samples name."""
+        return self._mask([case for sample in samples for case in sample.cases])
 
     def _reached(self, run_id: str) -> Mask:
-        """The cases as far down the sampling order as the run's sample goes, even any it lacks."""
+        """The cases that the run's samples take in, or would have if it did not lack them."""
         samples, rank = self.history.samples_on(run_id), self.history.evaluator.rank
-        if not samples or self.history.sample_size(run_id) >= len(self.subject.case_ids):
+        if not samples or max(len(s.cases) for s in samples) >= len(self.subject.case_ids):
             return np.ones(len(self._case_ids), bool)
-        last = max(rank(sample.cases[-1]) for sample in samples)
-        return np.fromiter((rank(case) <= last for case in self._case_ids), bool)
+        reached = np.zeros(len(self._case_ids), bool)
+        if heads := [sample for sample in samples if not sample.attested]:
+            last = max(rank(sample.cases[-1]) for sample in heads)
+            reached = np.fromiter((rank(case) <= last for case in self._case_ids), bool)
+        if attested := [sample for sample in samples if sample.attested]:
+            reached |= self.cases_of(attested) | self._lacking(attested)
+        return reached
+
+    def _lacking(self, attested: Sequence[Sampled]) -> Mask:
+        """Of the cases that the run lacks: a like share, and any sampled in the other run."""
+        lacks, rank = ~self._mask(self.subject.case_ids), self.history.evaluator.rank
+        share = max(len(sample.cases) / sample.out_of for sample in attested)
+        drawn = [
+            c for c in self._case_ids.filter(lacks) if int.from_bytes(rank(c)) < share * 2**256
+        ]
+        return lacks & (self._mask(drawn) | self.sampled(*(run.id for run in self._beside)))
 
     def labelled(self) -> Mask:
         """The cases with a label on this run, a tied one included."""

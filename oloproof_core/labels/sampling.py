@@ -1,10 +1,10 @@
-"""Which cases make a sample: always a head of the evaluator's one fixed order."""
+"""Which cases make a sample: a head of the evaluator's one fixed order, unless attested."""
 
 import heapq
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from oloproof_core.errors import OloproofError, quote
+from oloproof_core.errors import OloproofError, quote_name
 from oloproof_core.judges.remedy import FIRST_SAMPLE
 from oloproof_core.labels.subject import Subject
 
@@ -15,6 +15,7 @@ class Draw(NamedTuple):
     cases: list[str]
     out_of: int
     past_gap: bool = False
+    attested: bool = False
 
 
 def head(subjects: Sequence[Subject], size: int) -> Draw:
@@ -22,7 +23,7 @@ def head(subjects: Sequence[Subject], size: int) -> Draw:
     first, last = subjects[0], subjects[-1]
     if first.evaluator.instruments != last.evaluator.instruments:
         raise OloproofError(
-            f"the runs have different judges for {quote(first.name)}. Label each by itself."
+            f"the runs have different judges for {quote_name(first.name)}. Label each by itself."
         )
     shared = first.case_ids
     if shared != last.case_ids:
@@ -32,6 +33,11 @@ def head(subjects: Sequence[Subject], size: int) -> Draw:
     return Draw(heapq.nsmallest(size, shared, key=first.evaluator.rank), len(shared))
 
 
+def attested(subject: Subject, cases: Collection[str]) -> Draw:
+    """Cases that someone says were drawn at random."""
+    return Draw(sorted(cases, key=subject.evaluator.rank), len(subject.case_ids), attested=True)
+
+
 def covered(subject: Subject, labelled: Collection[str]) -> list[Draw]:
     """The sample that a team's own labels make, and then any head that reaches past its gap.
 
@@ -39,7 +45,7 @@ def covered(subject: Subject, labelled: Collection[str]) -> list[Draw]:
     ends in a label and is nine tenths labelled.
     """
     unscored = int((subject.run.rows_of(subject.name).judge < 0).sum())
-    order, out_of, _ = head([subject], len(labelled) * 10 // 9 + unscored)
+    order, out_of, *_ = head([subject], len(labelled) * 10 // 9 + unscored)
     tries = subject.tries(order)
     labels = blanks = labels_before_gap = gapless = longest = 0
     for length, case in enumerate(order, 1):

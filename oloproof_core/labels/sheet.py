@@ -30,7 +30,12 @@ class ToLabel(NamedTuple):
 
 
 def write_sheet(
-    path: str | os.PathLike[str], answers: Sequence[ToLabel], criterion: Criterion, *, named: bool
+    path: str | os.PathLike[str],
+    answers: Sequence[ToLabel],
+    criterion: Criterion,
+    *,
+    named: bool,
+    is_sample: bool = True,
 ) -> None:
     """Write CSV, never over an existing file. With `named`, each row gives its run's name."""
     name = printable(os.fspath(path))
@@ -48,10 +53,14 @@ def write_sheet(
             "repeat": [_as_text(answer.repeat) if answer.repeat else None for answer in answers],
             "passed": None,
             "score": None,
+            "preferred": None,
         }
     )
     needed = {
         "run_name": named,
+        "sample_size": is_sample,
+        "passed": criterion.kind != "preference",
+        "preferred": criterion.kind == "preference",
         "repeat": any(answer.repeat for answer in answers),
         "score": criterion.kind == "score",
     }

@@ -4,20 +4,23 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from oloproof_core._util.arrays import Mask
-from oloproof_core.errors import OloproofError, printable, quote, suggest
+from oloproof_core.errors import OloproofError, printable, quote, quote_name, suggest
 from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.pairing.pooling import parts_of
 from oloproof_core.scores.run import Criterion, Run
 
 
 class Try(NamedTuple):
-    """The try at a case that people label: its first scored one."""
+    """The try at a case that people label: its first scored one.
+
+    A preference's tries are orders of one pair of answers, so it has their mean and no `repeat`.
+    """
 
     judge: float | None
     repeat: str
@@ -37,6 +40,16 @@ class Subject:
                 f"the run {printable(self.run.name)} has no criterion {quote(self.name)}. "
                 + suggest(self.name, self.run.criteria)
             )
+
+    @classmethod
+    def to_label(cls, run: Run, name: str) -> Self:
+        """The same, or an error if there is nothing for people to say of it."""
+        subject = cls(run, name)
+        if subject.criterion.kind == "amount":
+            raise OloproofError(
+                f"{quote_name(name)} is an amount. It is measured, and needs no labels."
+            )
+        return subject
 
     @property
     def criterion(self) -> Criterion:
@@ -68,6 +81,11 @@ class Subject:
         """People label a pooled run's first part, so their labels follow it into other pools."""
         return next(iter(self.parts.values()), self.rows_hash)
 
+    def hash_of_cases(self, case_ids: pl.Series) -> str:
+        """The `rows_hash` that a run of only these cases would have."""
+        kept = self.run.case_ids.is_in(case_ids.implode()).to_numpy()
+        return self._hash(kept[self.run.rows_of(self.name).case])
+
     def _hash(self, which: Mask | slice) -> str:
         rows = self.run.rows_of(self.name)
         cases = self.run.case_ids.gather(rows.case[which])
@@ -84,11 +102,19 @@ class Subject:
         found = np.flatnonzero(np.isin(rows.case, positions.to_numpy()))
         # Later entries win: unscored tries first, then scored ones from last to first.
         found = found[::-1][np.argsort(rows.judge[found][::-1] >= 0, kind="stable")]
+        repeats = run.repeats
+        if self.criterion.kind == "preference":
+            scored = rows.judge >= 0
+            totals, orders = (
+                np.bincount(rows.case, w) for w in (np.nan_to_num(rows.value), scored)
+            )
+            rows = rows._replace(value=(totals / np.maximum(orders, 1))[rows.case])
+            repeats = ("",) * len(repeats)
         return {
-            case: Try(None if judge < 0 else value, run.repeats[repeat], cluster)
+            case: Try(None if judge < 0 else value, repeats[repeat], cluster)
             for case, cluster, repeat, judge, value in zip(
-                run.case_ids.gather(rows.case[found]),
-                run.clusters.gather(rows.case[found]),
+                run.case_ids.gather(rows.case[found]).to_list(),
+                run.clusters.gather(rows.case[found]).to_list(),
                 *(column[found].tolist() for column in rows[1:]),
                 strict=True,
             )

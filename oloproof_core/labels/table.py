@@ -27,12 +27,14 @@ def open_labels(labels: Any) -> Cells:
         cells = Cells(table.frame.rename(column_name), source.name, table.place)
     else:
         cells = Cells(_frame(labels), _IN_MEMORY, lambda row: f"row {row + 1}")
+    if "labeller" not in cells.frame:
+        cells.frame = cells.frame.rename({"labeler": "labeller"}, strict=False)
     columns = set(cells.frame.columns)
     if cells.frame.is_empty():
         raise file_error(cells, "it has no rows. Export a sheet and label it.")
     if {"judge", "judge_version", "score_min"} & columns:
         raise file_error(cells, "it is a scores file, with a judge's values. Give people's labels.")
-    for needed in (["case_id"], ["passed", "score"]):
+    for needed in (["case_id"], ["passed", "score", "preferred"]):
         if columns.isdisjoint(needed):
             raise file_error(cells, f"it has no column {' or '.join(needed)}. Add one.")
     ids = pl.Series("case_id", map(_within_limit, cells.frame["case_id"].fill_null("")), pl.String)

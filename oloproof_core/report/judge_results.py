@@ -1,6 +1,7 @@
 """What is reported about a judge."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import Field
 
@@ -42,7 +43,18 @@ class Measurement(Model):
     bar: float
     table: Confusion | None = None
     agreement: Figure | None = None
-    bias: Figure | None = Field(default=None, description="The judge's pass rate less people's.")
+    preferences: dict[str, dict[str, int]] | None = Field(
+        default=None, description="Cases by the judge's preference, and then by people's."
+    )
+    kappa: float | None = Field(default=None, description="Cohen's: 0 is chance and 1 is perfect.")
+    bias: Figure | None = Field(default=None, description="The judge's mean less people's.")
+    established_bias: str | None = Field(
+        default=None, description="What the judge does, if its bias's interval leaves out zero."
+    )
+    attested_by: list[str] = Field(
+        default_factory=list, description="On whose word labels are a random sample."
+    )
+    caveats: list[str] = Field(default_factory=list, description="To show beside the figures.")
     chance: float | None = Field(default=None, description="The exact test's one-sided p.")
     failures: int | None = Field(default=None, description="Bad outcomes that people found.")
     failures_caught: int | None = Field(default=None, description="Those that the judge found too.")
@@ -63,6 +75,35 @@ class Measurement(Model):
         return not self.shortfalls
 
 
+class PeoplesFigure(Figure):
+    """What people would make of a run, or of the change, going by the labelled sample."""
+
+    of: Literal["baseline", "candidate", "run", "change"]
+    labels: int
+    blank: int = Field(description="Sampled cases without a label, taken at their worst.")
+    method: Literal["melded", "labels_alone"] = Field(
+        description="`melded` uses the judge's verdicts on the other cases too. It decides nothing."
+    )
+    judge: str = Field(description="The judge's own figure, as text.")
+
+
+class LabellerPair(Model):
+    """Two labellers, on the answers that both labelled."""
+
+    first: str
+    second: str
+    cases: int
+    agreed: int
+
+
+class Labellers(Model):
+    """How often labellers agree with each other. No judge can be expected to do much better."""
+
+    agreement: float = Field(description="Over every two labels on one answer.")
+    pairs: list[LabellerPair]
+    summary: str
+
+
 class CheckedRun(Model):
     """A run whose labels a judge was measured on."""
 
@@ -80,6 +121,7 @@ class JudgeStanding(Model):
     status: Status
     summary: str
     labels: int = Field(description="All of its labelled answers, in a sample or not.")
+    unlabelled: int = Field(default=0, description="Sampled answers that are still blank.")
     checked_on: list[CheckedRun]
     by: str | None
     at: datetime | None
@@ -105,11 +147,36 @@ class Validation(Model):
     )
     checked_on: list[CheckedRun]
     measurement: Measurement | None = Field(description="None where there is no sample yet.")
+    labellers: Labellers | None = Field(default=None, description="Where several labelled a case.")
     steps: list[Step] = Field(default_factory=list, description="What to do next.")
     commands: list[str] = Field(description="The steps as shell commands.")
     also: "Validation | None" = Field(
         default=None, description="The score that these labels serve."
     )
+
+
+class Disagreement(Model):
+    """A case on which somebody differs."""
+
+    case_id: str
+    repeat: str | None
+    labels: dict[str, str] = Field(description="What each labeller said.")
+    labellers_differ: bool
+    tied: bool
+    judge_differs: bool
+    judge: str | None = Field(description="None until the judge has been measured on this label.")
+
+
+class Disagreements(Model):
+    """The disputed cases of one run and criterion."""
+
+    run: str
+    criterion: str
+    evaluator: str
+    labelled: int
+    unmeasured: int = Field(description="Labelled cases on which the judge's value is held back.")
+    labellers: Labellers | None
+    cases: list[Disagreement]
 
 
 class LabelsImported(Model):

@@ -6,14 +6,18 @@ from oloproof_core.interface import Step, current
 from oloproof_core.judges.events import Sampled
 from oloproof_core.judges.finding import Finding
 from oloproof_core.judges.standing import Standing
+from oloproof_core.labels.disagreement import Pair, pairs_of_labellers
 from oloproof_core.report.judge_results import (
     CheckedRun,
     Confusion,
     Figure,
     JudgeStanding,
+    LabellerPair,
+    Labellers,
     Measurement,
     Validation,
 )
+from oloproof_core.scores.columns import PREFERENCES
 from oloproof_core.scores.run import Criterion
 from oloproof_core.stats.observations import Estimate
 from oloproof_core.wording import judges as words
@@ -32,10 +36,11 @@ def describe_standing(judge: Standing, steps: Sequence[Step]) -> JudgeStanding:
         status=judge.status,
         summary=words.standing_summary(judge, act, [run.name for run in checked_on]),
         labels=len(history.votes),
+        unlabelled=history.blank,
         checked_on=checked_on,
         by=act.by if act else None,
         at=act.at if act else None,
-        measurement=_measurement(judge.finding) if judge.finding else None,
+        measurement=_measurement(judge.finding, judge.samples) if judge.finding else None,
         steps=list(steps),
         commands=current().commands(steps),
     )
@@ -43,6 +48,7 @@ def describe_standing(judge: Standing, steps: Sequence[Step]) -> JudgeStanding:
 
 def describe_attempt(tried: Standing, steps: Sequence[Step], *, trusted: bool) -> Validation:
     """What one attempt found. `trusted` is whether gates rely on the judge after it."""
+    sampled = {(sample.run, case) for sample in tried.samples for case in sample.cases}
     return Validation(
         evaluator=tried.history.evaluator.id,
         criterion=tried.criterion.name,
@@ -50,15 +56,34 @@ def describe_attempt(tried: Standing, steps: Sequence[Step], *, trusted: bool) -
         validated=tried.trusted,
         still_trusted=trusted and not tried.trusted,
         checked_on=_checked_runs(tried.samples),
-        measurement=_measurement(tried.finding) if tried.finding else None,
+        measurement=_measurement(tried.finding, tried.samples) if tried.finding else None,
+        labellers=describe_labellers(pairs_of_labellers(tried.history, sampled)),
         steps=list(steps),
         commands=current().commands(steps),
     )
 
 
-def _measurement(found: Finding) -> Measurement:
-    main, table = _figure(found.main, found.bar), found.table
-    caught, failures = table.failures(found.look.better) if table else (None, None)
+def describe_labellers(pairs: Sequence[Pair]) -> Labellers | None:
+    """How often people agree with each other, if any two labelled one answer."""
+    if not pairs:
+        return None
+    agreement = sum(pair.agreed for pair in pairs) / sum(pair.cases for pair in pairs)
+    return Labellers(
+        agreement=agreement,
+        pairs=[LabellerPair(**pair._asdict()) for pair in pairs],
+        summary=words.labellers_summary(agreement, pairs),
+    )
+
+
+def _measurement(found: Finding, samples: Sequence[Sampled]) -> Measurement:
+    main, table, cells = _figure(found.main, found.bar), found.table, found.cells
+    caught, failures = found.failures or (None, None)
+    preferences = None
+    if cells is not None and table is None:
+        preferences = {
+            judge: {people: cells.get((row, column), 0) for people, column in PREFERENCES.items()}
+            for judge, row in PREFERENCES.items()
+        }
     return Measurement(
         labels=found.labels,
         blank=found.blank,
@@ -69,14 +94,19 @@ def _measurement(found: Finding) -> Measurement:
         level=found.look.level,
         bar=found.bar,
         table=Confusion(**table._asdict()) if table else None,
-        agreement=main if table else None,
-        bias=found.bias and _figure(found.bias, found.look.bars.bias, change=True),
+        preferences=preferences,
+        kappa=found.kappa,
+        agreement=None if cells is None else main,
+        bias=found.bias and Figure(**found.bias._asdict(), text=words.bias_text(found, found.bias)),
+        established_bias=words.established_bias(found),
+        attested_by=words.attesters(samples),
+        caveats=words.caveats(found, samples),
         chance=found.chance,
         failures=failures,
         failures_caught=caught,
         sharpness=found.sharpness and _figure(found.sharpness),
-        concordance=None if table else main,
-        pairs=None if table else len(found.outcomes),
+        concordance=main if cells is None else None,
+        pairs=len(found.outcomes) if cells is None else None,
         leniency=found.leniency,
         shortfalls=words.shortfalls(found),
         summary=words.finding_summary(found),
@@ -85,8 +115,8 @@ def _measurement(found: Finding) -> Measurement:
     )
 
 
-def _figure(shown: Estimate, bar: float | None = None, *, change: bool = False) -> Figure:
-    return Figure(**shown._asdict(), text=words.rate(shown, bar, change=change))
+def _figure(shown: Estimate, bar: float | None = None) -> Figure:
+    return Figure(**shown._asdict(), text=words.rate(shown, bar))
 
 
 def _checked_runs(samples: Sequence[Sampled]) -> list[CheckedRun]:

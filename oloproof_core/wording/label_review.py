@@ -2,10 +2,10 @@
 
 from oloproof_core.gate.decide import Verdict
 from oloproof_core.gate.label_review import LabelReview, sharpness
+from oloproof_core.interface import command
 from oloproof_core.wording.figures import Units
 from oloproof_core.wording.judges import rate
 
-_READ_THEM = "Read the cases where people and the judge disagree."
 _USE_PEOPLE = "Fix the judge, or decide the rule on people's labels with `basis: people`."
 _TWIN = (
     " Labels on another run with the same scores for this criterion, or on one pooled into it,"
@@ -42,6 +42,9 @@ def _hidden_loss(verdict: Verdict) -> str:
 
 
 def _cause(review: LabelReview, units: Units) -> str:
+    read_them = (
+        f"Read the cases where people and the judge disagree: {command('labels disagreements')}."
+    )
     match review.cause:
         case "same_run":
             return (
@@ -62,10 +65,12 @@ def _cause(review: LabelReview, units: Units) -> str:
             )
         case "labels_in_place":
             figure = f": {units.interval(review.shown)}" if review.shown else ""
-            return f"It does not pass with people's labels in place{figure}. {_READ_THEM}"
+            return f"It does not pass with people's labels in place{figure}. {read_them}"
         case "labels_alone":
-            return f"People's labels on the sampled cases would FAIL it. {_READ_THEM}"
-    remedy = "The candidate may be fooling the judge: read the cases where they disagree."
+            return f"People's labels on the sampled cases would FAIL it. {read_them}"
+        case "labels_outside_sample":
+            return "It would FAIL with the cases that people labelled outside the sample."
+    remedy = f"The candidate may be fooling the judge. {read_them}"
     if review.blanks:
         remedy = "Label the candidate's sampled cases that are still blank."
     elif review.steps:

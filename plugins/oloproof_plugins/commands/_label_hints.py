@@ -13,5 +13,7 @@ def label_hints(criterion: kit.Criterion, case_ids: Iterable[str]) -> Iterator[s
     if criterion.kind == "pass_fail" and kit.direction(criterion) != "higher":
         lower = "is" if criterion.better else "may be"
         yield f"Lower {lower} better here: pass means that {criterion.name} is true of the answer."
+    if criterion.kind == "preference":
+        yield "Choose the better of the two answers: candidate, baseline or tie."
     if any(map(kit.is_hashed_id, case_ids)):
         yield "Your tool does not know a hashed id: `oloproof scores locate EXPORT ID` finds it."

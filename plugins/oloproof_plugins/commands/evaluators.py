@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import click
 
@@ -18,7 +19,7 @@ _policy_option = click.option("--policy", metavar="FILE", help="Use this policy'
 
 @click.group()
 def evaluators() -> None:
-    """List, validate and retire judges."""
+    """List, compare, validate and retire judges."""
 
 
 @evaluators.command("list")
@@ -28,14 +29,39 @@ def list_(policy: str | None, store: str | None, judges: str, as_json: bool) -> 
     """List the evaluators of stored runs and of the judges file."""
     found = core.list_evaluators(policy=policy, store=store, judges=judges)
     rows = [
-        (j.evaluator, j.criterion, ", ".join(j.judges) or "-", j.labels, j.status) for j in found
+        (
+            j.evaluator,
+            j.criterion,
+            ", ".join(j.judges) or "-",
+            j.labels,
+            j.status,
+            _in_brief(j.measurement),
+        )
+        for j in found
     ]
     if as_json:
         kit.show_json(found)
     elif rows:
-        say(*table(rows, ["ID", "CRITERION", "JUDGE", "LABELS", "STATUS"]))
+        say(*table(rows, ["ID", "CRITERION", "JUDGE", "LABELS", "STATUS", "MEASURED"]))
     else:
         say("No evaluators yet. `oloproof scores import FILE` brings in a run's.")
+
+
+@evaluators.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--labels", required=True, metavar="FILE", help="People's labels on the same answers."
+)
+@click.option("--criterion", required=True, metavar="NAME", help="The labelled criterion.")
+@click.option("--policy", metavar="FILE", help="Use its settings. Its rules are not decided.")
+@kit.import_options
+@kit.store_option
+@kit.json_option
+def compare(files: Sequence[str], as_json: bool, **given: Any) -> None:
+    """Rank judges of the same answers by agreement with people. Records and validates nothing."""
+    reading = kit.import_arguments(given)
+    ranking = core.compare_evaluators(files, **reading, **given)
+    kit.show(ranking.render("json" if as_json else "text"))
 
 
 @evaluators.command()
@@ -85,8 +111,11 @@ def _account(result: core.Validation) -> Iterator[str]:
     if measured := result.measurement:
         runs = " and ".join(run.name for run in result.checked_on)
         blank = f", {measured.unlabelled:,} of them blank" if measured.unlabelled else ""
+        people = [result.labellers.summary] if result.labellers else []
         yield f"  Checked on {kit.counted(measured.labels, 'sampled case')} from {runs}{blank}."
-        yield from (f"  {line}".rstrip() for line in (*_figures(measured), *_caveats(measured)))
+        yield from (
+            f"  {line}".rstrip() for line in (*_figures(measured), *people, *measured.caveats)
+        )
         yield "Validated." if result.validated else "Not validated."
         yield from (f"  {line}" for line in (*measured.shortfalls, measured.advice) if line)
         if result.still_trusted:
@@ -95,34 +124,47 @@ def _account(result: core.Validation) -> Iterator[str]:
         yield "Not validated: it has no labelled sample yet."
 
 
+def _in_brief(measured: kit.Measurement | None) -> str:
+    if measured is None:
+        return "-"
+    figures = {
+        "agreement": measured.agreement and measured.agreement.text,
+        "concordance": measured.concordance and measured.concordance.text,
+        "kappa": measured.kappa is not None and f"{measured.kappa:z.2f}",
+        "bias": measured.bias and measured.bias.text,
+    }
+    return ", ".join(f"{name} {text}" for name, text in figures.items() if text)
+
+
 def _figures(measured: kit.Measurement) -> Iterator[str]:
-    bar = f"The low end must reach {100 * measured.bar:g}%."
-    if (cells := measured.table) and measured.agreement and measured.bias:
+    bar, above = f"The low end must reach {100 * measured.bar:g}%.", "scores higher"
+    if cells := measured.table:
         rows = [
             ("Judge passed", cells.both_pass, cells.judge_only),
             ("Judge failed", cells.people_only, cells.both_fail),
         ]
         yield from ("", *table([("Cases", "People passed", "People failed"), *rows]), "")
+        above = "passes more answers"
+    if choices := measured.preferences:
+        headings = ["Cases", *(f"People: {word}" for word in choices)]
+        counts = [(f"Judge: {word}", *row.values()) for word, row in choices.items()]
+        yield from ("", *table(counts, headings), "")
+        above = "favours the candidate more"
+    if measured.agreement:
         yield f"Agreement: {measured.agreement.text}. {bar}"
-        yield f"Bias: {measured.bias.text}. Above zero, it passes more answers than people do."
-        caught, failures = measured.failures_caught, measured.failures
-        yield f"Failures caught: {caught:,} of the {failures:,} that people found."
-        if measured.sharpness:
-            yield f"Sharpness: {measured.sharpness.text}. That much of a true change shows."
-    elif measured.concordance:
+    if measured.kappa is not None:
+        yield f"Kappa: {measured.kappa:z.2f}. Chance agreement is 0, and full agreement is 1."
+    if measured.concordance:
         pairs = kit.counted(measured.pairs or 0, "pair")
         yield f"Concordance: {measured.concordance.text}. {bar}"
         yield f"That is how often it scores a good answer better than a bad one, in {pairs}."
-
-
-def _caveats(measured: kit.Measurement) -> Iterator[str]:
-    stricter = f", raised because this is look {measured.look}" if measured.look > 1 else ""
-    yield f"Each [range] holds the truth with {100 * measured.level:.6g}% confidence{stricter}."
-    if measured.tied:
-        yield f"Labellers tied on {kit.counted(measured.tied, 'case')}. The earliest label stood."
-    if measured.changed:
-        changed = kit.counted(measured.changed, "label")
-        yield f"{changed} changed after the judge was measured. A change never counts for it."
+    if measured.bias:
+        yield f"Bias: {measured.bias.text}. Above zero, it {above} than people do."
+    if (failures := measured.failures) is not None:
+        found = "where people chose the baseline" if choices else "that people found"
+        yield f"Failures caught: {measured.failures_caught:,} of the {failures:,} {found}."
+    if measured.sharpness:
+        yield f"Sharpness: {measured.sharpness.text}. That much of a true change shows."
 
 
 @core.hookimpl
