@@ -44,7 +44,13 @@ def compare_evaluators(
     """
     runs = told_apart(
         read_many(
-            judged, metrics=(), select=select, store=store, importer=importer, options=options
+            judged,
+            metrics=(),
+            policy=policy,
+            select=select,
+            store=store,
+            importer=importer,
+            options=options,
         )
     )
     if len({run.name for run in runs}) < max(len(runs), 2):

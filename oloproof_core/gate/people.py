@@ -107,7 +107,7 @@ class People:
         """The labels by themselves, in each way that they can be read."""
         fields = {field.name: getattr(read, field.name) for field in dataclasses.fields(Evidence)}
         for statistic in self._alone(read.statistic, sampled_only):
-            yield _OneTryOfEach(**fields | {"statistic": statistic}, judged=read.sample)
+            yield replace(_OneTryOfEach(**fields, judged=read.sample), statistic=statistic)
 
     @cached_property
     def on_candidate(self) -> dict[str, Finding]:

@@ -10,6 +10,7 @@ from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.policy.direction import direction
 from oloproof_core.report.cases import case_changes, largest_drops, preferences
 from oloproof_core.report.measures import bounded, describe_measures, finite
+from oloproof_core.report.people import describe_people
 from oloproof_core.report.results import IDS_LISTED, Group, Metric, movement_of
 from oloproof_core.report.spread import spread
 from oloproof_core.scores.run import Better
@@ -106,6 +107,7 @@ def _describe(
         spread=spread(values, criterion, is_change),
         measures=describe_measures(context, name),
         groups=groups,
+        **describe_people(context, name),
         cases=case_changes(criterion, sample, ids, better),
         preferences=preferences(sample.candidate) if criterion.kind == "preference" else None,
     )

@@ -13,7 +13,7 @@ from oloproof_core.errors import OloproofError, quote
 from oloproof_core.interface import Step
 from oloproof_core.policy.rule import State
 from oloproof_core.report.changes import Changes
-from oloproof_core.report.judge_results import JudgeStanding
+from oloproof_core.report.judge_results import JudgeStanding, PeoplesFigure
 from oloproof_core.scores.run import Better, Kind
 from oloproof_core.stats.goal import Goal
 from oloproof_core.wording.figures import Units
@@ -183,6 +183,8 @@ class Metric(Bounded):
     groups: list[Group] = Field(description="By tag, the worst first.")
     cases: CaseChanges | None
     preferences: Preferences | None
+    people: list[PeoplesFigure] = Field(description="For each run that has a labelled sample.")
+    corrected: PeoplesFigure | None = Field(description="Of those, the candidate's pass rate.")
 
     def amount(self, value: float | None, *, change: bool = False) -> str:
         """A value, or a change, in this metric's units."""

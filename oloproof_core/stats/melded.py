@@ -30,8 +30,8 @@ class Share(NamedTuple):
 def melded(judge: Share, where_passed: Share, where_failed: Share, level: float) -> Estimate:
     """People's pass rate. At least one of the two groups must have a label."""
     miss, groups = (1 - level) / 2, (where_passed, where_failed)
-    points = np.arange(1, min(round(_POINTS_IN_TAIL / miss), _MOST_POINTS) + 1)
-    for_judge, *for_people = np.outer(_STEPS, points) % 1
+    points = np.arange(1, min(round(_POINTS_IN_TAIL / miss), _MOST_POINTS) + 1, dtype=np.float64)
+    for_judge, *for_people = (step * points % 1 for step in _STEPS.tolist())
     weights = _bound(judge, for_judge, upper=False), _bound(judge, for_judge, upper=True)
 
     def end(upper: bool) -> float:
@@ -58,4 +58,4 @@ def _bound(share: Share, chances: Floats, *, upper: bool) -> Floats:
     logs = -a * np.logaddexp(0, -odds) - b * np.logaddexp(0, odds)
     density = np.exp(logs - logs.max())
     below = np.cumsum(density) - density / 2
-    return 1 / (1 + np.exp(-np.interp(chances * density.sum(), below, odds)))
+    return np.interp(chances * density.sum(), below, 1 / (1 + np.exp(-odds)))

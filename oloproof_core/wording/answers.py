@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from oloproof_core.interface import CommandLine, option
 from oloproof_core.wording.decisions import found_these_worse, group_of
+from oloproof_core.wording.people import biases
 from oloproof_core.wording.reports import MOVEMENTS, listed
 
 if TYPE_CHECKING:
@@ -137,7 +138,11 @@ def _alone(changes: Sequence[Metric]) -> str:
 
 
 def can_you_trust_the_judge(report: Report) -> str:
-    """One answer for all the judges."""
+    """One answer for all the judges, with any bias that is established."""
+    return f"{_trust(report)} {biases(report.judges)}".rstrip()
+
+
+def _trust(report: Report) -> str:
     judged = [judge for judge in report.judges if judge.status != "deterministic"]
     trusted = [judge.criterion for judge in judged if judge.trusted]
     if any(decision.reason == "people_contradict_judge" for decision in report.decisions):
@@ -145,6 +150,8 @@ def can_you_trust_the_judge(report: Report) -> str:
     if not judged:
         return "There is none to trust: code scored every criterion."
     if len(trusted) == len(judged):
+        if biases(judged):
+            return "With care: it was validated against people's labels, but it is biased."
         return "Yes: it was validated against people's labels."
     if report.judge_check is False:
         return "The check is off in this policy, so the judge's scores are taken at their word."

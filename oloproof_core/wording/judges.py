@@ -150,8 +150,7 @@ def standing_summary(judge: Standing, act: Attempted | Retired | None, runs: Seq
     why = ""
     if found := judge.finding:
         measured = f"On {' and '.join(runs[-4:])}, it {finding_summary(found)}."
-        bias = established_bias(found)
-        said = [measured, bias and f"It {bias}.", on_whose_word(attesters(judge.samples))]
+        said = [measured, on_whose_word(attesters(judge.samples))]
         why = " ".join(filter(None, [*said, *shortfalls(found), remedy(found)]))
     labels = counted(len(judge.history.votes), "label")
     tried = " The last attempt failed, and labels were added since." * bool(judge.history.looks)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from oloproof_core.errors import counted
 from oloproof_core.interface import Step, command, current
+from oloproof_core.wording.people import by_people
 
 if TYPE_CHECKING:
     from oloproof_core.report.judge_results import JudgeStanding, Validation
@@ -103,7 +104,7 @@ def how_counted(metric: Metric) -> list[str]:
             f"This is a {figure} over {counted(metric.clusters, 'cluster')}, each counted once; "
             f"over cases it is {over_cases}."
         )
-    return facts
+    return facts + by_people(metric)
 
 
 def _orders(metric: Metric) -> str:
