@@ -4,6 +4,7 @@ Every trial goes through the public API and a real judges file, on cases of its 
 """
 
 import argparse
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -54,26 +55,37 @@ class Team:
         self.judges = folder / "judges.jsonl"
         self.store = core.RunStore("memory")
 
-    def run(self, values: NDArray[Any]) -> core.Run:
+    def run(self, values: NDArray[Any], version: str = "") -> core.Run:
         scored = {"score": values, "score_min": 0, "score_max": 1}
         columns = {"passed": values} if values.dtype == bool else scored
+        if values.dtype.kind == "U":
+            columns = {"preferred": values}
         rows = {"case_id": [f"c{n}" for n in range(len(values))], "criterion": "ok", **columns}
-        return core.read_run(pl.DataFrame(rows | {"judge": "simulated-judge"}))
+        return core.read_run(pl.DataFrame(rows | {"judge": "simulated-judge", "judge_version": version}))
 
-    def label(self, run: core.Run, good: Verdicts, size: int = LABELS) -> None:
-        cases = core.LabelSample(run, "ok", size, judges=self.judges).case_ids
-        core.import_labels(
-            [{"case_id": case, "passed": good[int(case[1:])]} for case in cases],
+    def label(self, run: core.Run, said: NDArray[Any], size: int = LABELS, by: str = "one") -> None:
+        self.submit(run, said, core.LabelSample(run, "ok", size, judges=self.judges).case_ids, by)
+
+    def submit(
+        self, run: core.Run, said: NDArray[Any], cases: Sequence[str], by: str, attest: bool = False
+    ) -> str:
+        column = "passed" if said.dtype == bool else "preferred"
+        return core.import_labels(
+            [{"case_id": case, column: said[int(case[1:])].item()} for case in cases],
             run=run,
             criterion="ok",
-            by="simulation",
+            by=f"simulated-{by}",
+            random_sample=attest,
             store=self.store,
             judges=self.judges,
-        )
+        ).evaluators[0]
 
-    def validates(self) -> bool:
+    def disputed(self, run: core.Run) -> list[str]:
+        return [one.case_id for one in core.label_disagreements(run, "ok", judges=self.judges).cases]
+
+    def validates(self, evaluator: str = "ok") -> bool:
         places: dict[str, Any] = {"store": self.store, "judges": self.judges}
-        return core.validate_evaluator("ok", by="simulation", **places).validated
+        return core.validate_evaluator(evaluator, by="simulation", **places).validated
 
     def allows(self, rule: dict[str, Any], *runs: core.Run, labels: bool = True) -> bool:
         policy = {"rules": [{"id": "rule", "metric": "ok", **rule}]}
@@ -98,6 +110,71 @@ def validates(
         if team.validates():
             return True
     return False
+
+
+def one_of_several_versions_validates(dice: Dice, team: Team) -> bool:
+    good, cases = dice.random(120) < 0.7, [f"c{n}" for n in range(LABELS)]
+    runs = (team.run(right(0.7)(dice, good), str(version)) for version in range(5))
+    return any(team.validates(team.submit(run, good, cases, "one", attest=True)) for run in runs)
+
+
+def validates_after_giving_way(dice: Dice, team: Team) -> bool:
+    """Each listed label is changed to the judge's, and then the sample is doubled."""
+    good = dice.random(240) < 0.7
+    run = team.run(judged := right(0.7)(dice, good))
+    team.label(run, good)
+    for extend in (False, True):
+        if team.validates():
+            return True
+        if cases := team.disputed(run):
+            team.submit(run, judged, cases, "one")
+            places = [int(case[1:]) for case in cases]
+            good[places] = judged[places]
+        if extend:
+            team.label(run, good, 2 * LABELS)
+    return team.validates()
+
+
+def validates_after_settling_ties(dice: Dice, team: Team) -> bool:
+    """Two people err on a tenth. Once the judge is measured, a third sides with it on each tie."""
+    good = dice.random(120) < 0.7
+    first, second = right(0.9)(dice, good), right(0.9)(dice, good)
+    run = team.run(judged := right(0.7)(dice, first))
+    team.label(run, first)
+    team.label(run, second, by="two")
+    if team.validates():
+        return True
+    team.submit(run, judged, team.disputed(run), "three")
+    return team.validates()
+
+
+def validates_after_a_free_look(dice: Dice, team: Team) -> bool:
+    """The team reads the first sample's agreement off a report, and skips a hopeless attempt."""
+    good = dice.random(480) < 0.7
+    run = team.run(judged := right(0.7)(dice, good))
+    first = [int(c[1:]) for c in core.LabelSample(run, "ok", LABELS, judges=team.judges).case_ids]
+    hopeful = (judged == good)[first].mean() > 0.82
+    for size in [LABELS] * int(hopeful) + [90, 120, 180, 240]:
+        team.label(run, good, size)
+        if team.validates():
+            return True
+    return False
+
+
+def preference_judge_validates(share: float, dice: Dice, team: Team) -> bool:
+    words, people = np.array(["candidate", "baseline", "tie"]), dice.choice(3, 120, p=[0.45, 0.45, 0.1])
+    judged = np.where(dice.random(120) < share, people, (people + dice.integers(1, 3, 120)) % 3)
+    team.label(team.run(words[judged]), words[people])
+    return team.validates()
+
+
+def leaning_judge_is_allowed(dice: Dice, team: Team) -> bool:
+    """The two are as good, but the judge gives the candidate a quarter of the baseline's wins."""
+    wins = dice.random(1000) < 0.5
+    judged = wins | (dice.random(1000) < 0.25)
+    run = team.run(np.where(judged, "candidate", "baseline"))
+    team.label(run, np.where(wins, "candidate", "baseline"))
+    return team.validates() and team.allows({"kind": "superiority"}, run)
 
 
 def lenient_judge_is_allowed(dice: Dice, team: Team) -> bool:
@@ -170,6 +247,18 @@ SCENARIOS = [
         partial(validates, right(0.7), 0.7, [60, 90, 120, 180, 240]),
         most=0.05,
     ),
+    *(
+        Scenario(f"validated: at the bar, {habit}", trial, most=0.05)
+        for habit, trial in (
+            ("five versions on one attested sample", one_of_several_versions_validates),
+            ("labels changed to the judge's", validates_after_giving_way),
+            ("ties settled its way", validates_after_settling_ties),
+            ("first attempt skipped if hopeless", validates_after_a_free_look),
+        )
+    ),
+    Scenario("validated: preferences, right 90% of the time", partial(preference_judge_validates, 0.9), least=0.95),
+    Scenario("validated: preferences, right 70% of the time (the bar)", partial(preference_judge_validates, 0.7), most=0.025),
+    Scenario("allowed: preference judge leans to the candidate; no gain", leaning_judge_is_allowed),
     Scenario("allowed: lenient judge, 75% good, min: 0.8", lenient_judge_is_allowed, most=0.05),
     *(
         Scenario(
@@ -197,8 +286,10 @@ SCENARIOS = [
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000)
-    trials = parser.parse_args().trials
-    rows = [(one.name, f"{one.count(trials) / trials:.1%}", one.target) for one in SCENARIOS]
+    parser.add_argument("--only", default="", help="Run the rows whose name matches this pattern.")
+    trials, only = (given := parser.parse_args()).trials, given.only
+    chosen = [one for one in SCENARIOS if re.search(only, one.name)]
+    rows = [(one.name, f"{one.count(trials) / trials:.1%}", one.target) for one in chosen]
     print(tabulate(rows, ["outcome", f"of {trials:,} trials", "target"], "github"))
 
 

@@ -58,4 +58,4 @@ def _bound(share: Share, chances: Floats, *, upper: bool) -> Floats:
     logs = -a * np.logaddexp(0, -odds) - b * np.logaddexp(0, odds)
     density = np.exp(logs - logs.max())
     below = np.cumsum(density) - density / 2
-    return np.interp(chances * density.sum(), below, 1 / (1 + np.exp(-odds)))
+    return np.asarray(np.interp(chances * density.sum(), below, 1 / (1 + np.exp(-odds))))

@@ -21,10 +21,10 @@ def test_the_melded_interval_matches_random_draws(counts):
         return dice.beta(a, b, 10**6) if a and b else np.full(10**6, float(upper))
 
     ends = []
-    for upper, pick in ((0, np.min), (1, np.max)):
+    for upper in (0, 1):
         a, b = (draws(*one, upper) for one in counts[1:])
-        rates = [w * a + (1 - w) * b for w in (draws(*counts[0], end) for end in (0, 1))]
-        ends.append(np.quantile(pick(rates, axis=0), 0.975 if upper else 0.025))
+        w = np.where(a > b, draws(*counts[0], upper), draws(*counts[0], 1 - upper))
+        ends.append(np.quantile(w * a + (1 - w) * b, 0.975 if upper else 0.025))
     assert melded(*(Share(*one) for one in counts), 0.95)[1:] == pytest.approx(ends, abs=2e-3)
 
 
@@ -128,12 +128,12 @@ def test_running_another_stage_lifts_no_review(project):
     project.add("run", truth)
     project.label("run", truth)
     assert project.validate()["validated"]
-    rule = {"id": "rule", "kind": "superiority", "metric": "ok"}
+    rule = {"id": "rule", "min": 0.93, "metric": "ok"}
     gate = {"policy": {"stages": [100], "rules": [rule]}, "attempt": "a"}
     first = list(core.next_cases("run.csv", **gate))
     project.add("early", dict.fromkeys(first, True))
     project.add("whole", dict.fromkeys(truth, True))
     assert core.compare("run.csv", "whole.csv", **gate).decisions[0].state == "PASS"
-    project.own("early", {case: truth[case] for case in first})
+    project.own("early", {case: False for case in first if not truth[case]})
     for run in ("early.csv", "whole.csv"):
         assert core.compare("run.csv", run, **gate).decisions[0].state == "MANUAL_REVIEW"
