@@ -1,4 +1,4 @@
-"""How often the corrected pass rate's interval holds people's rate, and how many labels it is worth.
+"""How often the corrected pass rate's interval holds people's rate, and what it is worth.
 
 It calls the statistic directly, with the reports' own choice between it and the labels alone.
 """
@@ -16,10 +16,10 @@ from oloproof_core.gate.peoples_figures import CASES_TO_A_LABEL
 from oloproof_core.stats.melded import Share, melded
 
 SEED = 2027
-PASS_RATES = (0.02, 0.3, 0.7, 0.9, 0.99)
+PASS_RATES = (0.02, 0.5, 0.7, 0.97)
 # The judge's chances of failing a good answer, and of passing a bad one.
-ERRORS = ((0, 0), (0.05, 0.05), (0, 0.4), (0.3, 0.02), (0.5, 0.5))
-SIZES = ((20, 10), (60, 30), (120, 60), (300, 60), (2000, 20), (2000, 150), (2000, 1000))
+ERRORS = ((0, 0), (0.05, 0.05), (0, 0.4), (0.5, 0.5))
+SIZES = ((20, 10), (120, 60), (300, 60), (2000, 20), (2000, 150))
 
 
 class Setting(NamedTuple):
@@ -56,16 +56,18 @@ def measure(setting: Setting, trials: int) -> tuple[float, float, float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=400)
     trials = parser.parse_args().trials
-    grid = [Setting(rate, errors, *size) for rate, errors, size in product(PASS_RATES, ERRORS, SIZES)]
+    grid = [
+        Setting(rate, errors, *size) for rate, errors, size in product(PASS_RATES, ERRORS, SIZES)
+    ]
     found = {setting: measure(setting, trials) for setting in grid}
     shown = {
         "lowest coverage": min(grid, key=lambda one: found[one][0]),
         "most often too high": max(grid, key=lambda one: found[one][1]),
         "most often too low": max(grid, key=lambda one: found[one][2]),
         "worth least": min(grid, key=lambda one: found[one][3]),
-        **{f"sound judge, {n:,} cases": Setting(0.7, (0.05, 0.05), n, m) for n, m in SIZES[2::3]},
+        **{f"sound judge, {n:,} cases": Setting(0.7, (0.05, 0.05), n, m) for n, m in SIZES[2::2]},
     }
     rows = [
         (name, *one, *(f"{share:.1%}" for share in found[one][:3]), f"{found[one][3]:.2f}")

@@ -61,7 +61,9 @@ class Team:
         if values.dtype.kind == "U":
             columns = {"preferred": values}
         rows = {"case_id": [f"c{n}" for n in range(len(values))], "criterion": "ok", **columns}
-        return core.read_run(pl.DataFrame(rows | {"judge": "simulated-judge", "judge_version": version}))
+        return core.read_run(
+            pl.DataFrame(rows | {"judge": "simulated-judge", "judge_version": version})
+        )
 
     def label(self, run: core.Run, said: NDArray[Any], size: int = LABELS, by: str = "one") -> None:
         self.submit(run, said, core.LabelSample(run, "ok", size, judges=self.judges).case_ids, by)
@@ -81,7 +83,9 @@ class Team:
         ).evaluators[0]
 
     def disputed(self, run: core.Run) -> list[str]:
-        return [one.case_id for one in core.label_disagreements(run, "ok", judges=self.judges).cases]
+        return [
+            one.case_id for one in core.label_disagreements(run, "ok", judges=self.judges).cases
+        ]
 
     def validates(self, evaluator: str = "ok") -> bool:
         places: dict[str, Any] = {"store": self.store, "judges": self.judges}
@@ -162,7 +166,10 @@ def validates_after_a_free_look(dice: Dice, team: Team) -> bool:
 
 
 def preference_judge_validates(share: float, dice: Dice, team: Team) -> bool:
-    words, people = np.array(["candidate", "baseline", "tie"]), dice.choice(3, 120, p=[0.45, 0.45, 0.1])
+    words, people = (
+        np.array(["candidate", "baseline", "tie"]),
+        dice.choice(3, 120, p=[0.45, 0.45, 0.1]),
+    )
     judged = np.where(dice.random(120) < share, people, (people + dice.integers(1, 3, 120)) % 3)
     team.label(team.run(words[judged]), words[people])
     return team.validates()
@@ -256,8 +263,16 @@ SCENARIOS = [
             ("first attempt skipped if hopeless", validates_after_a_free_look),
         )
     ),
-    Scenario("validated: preferences, right 90% of the time", partial(preference_judge_validates, 0.9), least=0.95),
-    Scenario("validated: preferences, right 70% of the time (the bar)", partial(preference_judge_validates, 0.7), most=0.025),
+    Scenario(
+        "validated: preferences, right 90% of the time",
+        partial(preference_judge_validates, 0.9),
+        least=0.95,
+    ),
+    Scenario(
+        "validated: preferences, right 70% of the time (the bar)",
+        partial(preference_judge_validates, 0.7),
+        most=0.025,
+    ),
     Scenario("allowed: preference judge leans to the candidate; no gain", leaning_judge_is_allowed),
     Scenario("allowed: lenient judge, 75% good, min: 0.8", lenient_judge_is_allowed, most=0.05),
     *(

@@ -17,7 +17,7 @@ from oloproof_core.labels.table import file_error, open_labels
 from oloproof_core.pairing.clusters import cluster_codes, cluster_names
 from oloproof_core.policy.direction import direction
 from oloproof_core.policy.metrics import under_policy
-from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
+from oloproof_core.policy.settings import Policy, PolicyLike
 from oloproof_core.report.ranking import Entrant, Ranking, rank_entrants
 from oloproof_core.scores.imported import ImportOptions
 from oloproof_core.scores.reading import Scores
@@ -42,12 +42,12 @@ def compare_evaluators(
 
     `judged` has one input for each judge. Nothing is recorded or validated.
     """
-    policy = None if policy is None else load_policy(policy)
+    rules = settings(policy)
     runs = told_apart(
         read_many(
             judged,
-            metrics=(),
-            policy=policy,
+            metrics=[criterion],
+            policy=rules,
             select=select,
             store=store,
             importer=importer,
@@ -56,7 +56,7 @@ def compare_evaluators(
     )
     if len({run.name for run in runs}) < max(len(runs), 2):
         raise OloproofError("give two judges or more, each in a file with a name of its own.")
-    rules, name = settings(policy, runs), criterion_named(criterion, runs)
+    name = criterion_named(criterion, runs)
     subjects = [Subject.to_label(run, name) for run in runs]
     if len({subject.criterion.kind for subject in subjects}) > 1:
         raise OloproofError(

@@ -13,12 +13,12 @@ from oloproof_core.judges.label import BLANK, Label, Preferred
 from oloproof_core.judges.next_steps import label_step, validate_step
 from oloproof_core.judges.remedy import FIRST_SAMPLE
 from oloproof_core.labels.progress import Progress, progress
-from oloproof_core.labels.reading import COLUMNS, Part, label_fault, read_labels
+from oloproof_core.labels.reading import Part, label_fault, read_labels
 from oloproof_core.labels.recording import Given, Recorder, recording
 from oloproof_core.labels.sampling import attested, head
 from oloproof_core.labels.sheet import ToLabel, write_sheet
 from oloproof_core.labels.subject import Subject
-from oloproof_core.labels.table import file_error, open_labels
+from oloproof_core.labels.table import COLUMNS, file_error, open_labels
 from oloproof_core.report.judge_results import LabelsImported
 from oloproof_core.scores.cells import Cells
 from oloproof_core.scores.reading import Scores, read_run
@@ -109,15 +109,16 @@ def import_labels(
     run: Run | str | None = None,
     criterion: str | None = None,
     random_sample: bool = False,
+    worksheet: str | None = None,
     store: StoreLike | None = None,
     judges: JudgesFile = DEFAULT_JUDGES,
 ) -> LabelsImported:
     """Record all the labels of a file or data frame, or none. A second import changes nothing.
 
     `random_sample` records the importer's word that its cases were drawn at random, and were not
-    used to choose or tune this judge.
+    used to choose or tune this judge. `worksheet` picks one of a workbook's sheets.
     """
-    cells, stored = open_labels(sheet), RunStore.of(store)
+    cells, stored = open_labels(sheet, worksheet), RunStore.of(store)
     parts = read_labels(cells, stored, run, criterion)
     _check_is_no_stored_run(cells, stored)
     if random_sample and any(part.size for part in parts):

@@ -18,22 +18,12 @@ from oloproof_core.labels.sheet import unmarked
 from oloproof_core.labels.subject import Subject
 from oloproof_core.labels.table import file_error
 from oloproof_core.scores.cells import Cells
-from oloproof_core.scores.columns import PREFERENCES, VALUE_COLUMNS
+from oloproof_core.scores.columns import PREFERENCES
 from oloproof_core.scores.hashes import hashed_id
 from oloproof_core.scores.reading import checked_name
 from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.store.runs import RunStore
 
-COLUMNS = {
-    "case_id",
-    "run_id",
-    "run_name",
-    "criterion",
-    "sample_size",
-    "repeat",
-    "labeller",
-    *VALUE_COLUMNS,
-}
 _WORDS = {number: cast(Preferred, word) for word, number in PREFERENCES.items()}
 
 

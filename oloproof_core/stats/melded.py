@@ -6,11 +6,12 @@ and Brittain, 2015). That has no general proof of coverage, so it never decides 
 """
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from oloproof_core._util.arrays import Floats
+from oloproof_core._util.arrays import Floats, Indices
 from oloproof_core.stats.observations import Estimate
 
 # Multiples of these fill the unit cube evenly (powers of the root of x^4 = x + 1), so the three
@@ -30,8 +31,7 @@ class Share(NamedTuple):
 def melded(judge: Share, where_passed: Share, where_failed: Share, level: float) -> Estimate:
     """People's pass rate. At least one of the two groups must have a label."""
     miss, groups = (1 - level) / 2, (where_passed, where_failed)
-    points = np.arange(1, min(round(_POINTS_IN_TAIL / miss), _MOST_POINTS) + 1, dtype=np.float64)
-    for_judge, *for_people = (step * points % 1 for step in _STEPS.tolist())
+    for_judge, *for_people = _lattice(min(round(_POINTS_IN_TAIL / miss), _MOST_POINTS))
     weights = _bound(judge, for_judge, upper=False), _bound(judge, for_judge, upper=True)
 
     def end(upper: bool) -> float:
@@ -46,16 +46,23 @@ def melded(judge: Share, where_passed: Share, where_failed: Share, level: float)
     return Estimate(estimate, min(end(False), estimate), max(end(True), estimate))
 
 
-def _bound(share: Share, chances: Floats, *, upper: bool) -> Floats:
+@cache
+def _lattice(size: int) -> list[Indices]:
+    """For each distribution, an order in which to take its evenly spaced quantiles."""
+    return [np.argsort(np.argsort(step * np.arange(size) % 1)) for step in _STEPS]
+
+
+def _bound(share: Share, order: Indices, *, upper: bool) -> Floats:
     """Quantiles of the beta distribution behind a Clopper-Pearson bound."""
     a = math.ceil(share.passes - 1e-9) + 1 if upper else math.floor(share.passes + 1e-9)
     b = share.size + 1 - a
     if not a or not b:
-        return np.full(len(chances), float(upper))
+        return np.full(len(order), float(upper))
     # On the log-odds scale the density is a smooth bell, whatever the counts.
     reach = 16 * math.sqrt(1 / a + 1 / b)
     odds = math.log(a / b) + np.linspace(-reach, reach, 2001)
     logs = -a * np.logaddexp(0, -odds) - b * np.logaddexp(0, odds)
     density = np.exp(logs - logs.max())
     below = np.cumsum(density) - density / 2
-    return np.asarray(np.interp(chances * density.sum(), below, 1 / (1 + np.exp(-odds))))
+    chances = (np.arange(len(order)) + 0.5) * (density.sum() / len(order))
+    return np.asarray(np.interp(chances, below, 1 / (1 + np.exp(-odds))))[order]

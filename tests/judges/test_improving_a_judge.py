@@ -3,6 +3,8 @@
 import json
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 import oloproof_core as core
@@ -202,6 +204,21 @@ def test_many_labels_take_one_line_and_read_back_alike(project):
     assert events == ["evaluator", "labels", "sample"]
     assert project.validate()["measurement"]["agreement"]["estimate"] == 0.98
     assert project.own("run", flipped(truth, ["c000"]))["added"] == 1
+
+
+@pytest.mark.parametrize("format_", ["xlsx", "parquet", "jsonl"])
+def test_a_label_file_may_be_any_table(project, format_):
+    project.add("run", dict.fromkeys("123", True))
+    frame = pd.DataFrame({"Case ID": [1, 2, 3], "Labeller": "one", "passed": [True, False, None]})
+    if format_ == "xlsx":
+        pl.DataFrame(frame.to_dict("records")).write_excel("l.xlsx")
+    elif format_ == "parquet":
+        pl.DataFrame(frame.to_dict("records")).write_parquet("l.parquet")
+    else:
+        frame.to_json("l.jsonl", orient="records", lines=True)
+    project.ok("labels", "import", f"l.{format_}", "--run", "run", "--criterion", "ok")
+    rows = rows_of({1: True, 2: False}, labeller="ONE")
+    assert project.submit(rows, "--run", "run", "--criterion", "ok")["unchanged"] == 2
 
 
 def test_amounts_are_not_labelled_or_listed(project):

@@ -40,6 +40,17 @@ def test_format_version_1_still_opens(project):
     assert (measured["look"], list(measured["table"].values())) == (2, [18, 1, 0, 11])
 
 
+def test_format_version_2_still_opens(project):
+    shutil.copy(HERE / "files" / "version-2.jsonl", JUDGES)
+    found = {j["criterion"]: j for j in project.json("evaluators", "list")}
+    assert {name: (j["status"], j["labels"]) for name, j in found.items()} == {
+        "better": ("validated", 20),
+        "ok": ("retired", 1000),
+    }
+    measured = found["better"]["measurement"]
+    assert (measured["attested_by"], measured["tied"], measured["kappa"]) == (["simulation"], 1, 1)
+
+
 def test_format_version_1_was_sampled_in_todays_order():
     for history in Histories.read(HERE / "files" / "version-1.jsonl").by_id.values():
         for sample in history.samples:

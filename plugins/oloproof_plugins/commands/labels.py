@@ -76,6 +76,7 @@ def export(
 @click.option(
     "--criterion", metavar="NAME", help="The labelled criterion, or the only one to read."
 )
+@click.option("--sheet", metavar="NAME", help="The sheet to read, in a workbook with several.")
 @click.option(
     "--random-sample",
     is_flag=True,
@@ -90,6 +91,7 @@ def import_(
     by: str | None,
     run: str | None,
     criterion: str | None,
+    sheet: str | None,
     random_sample: bool,
     store: str | None,
     judges: str,
@@ -102,6 +104,7 @@ def import_(
         run=run,
         criterion=criterion,
         random_sample=random_sample,
+        worksheet=sheet,
         store=store,
         judges=judges,
     )

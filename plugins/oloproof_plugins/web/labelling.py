@@ -60,7 +60,7 @@ def start_page(request: Request, error: str | None = None) -> Response:
         "label_start.html",
         400 if error else 200,
         runs={run.id: f"{run.name} ({run.id[:12]})" for run in reversed(runs)},
-        criteria=sorted({criterion.name for run in runs for criterion in run.criteria}),
+        criteria=sorted({c.name for run in runs for c in run.criteria if c.kind != "amount"}),
         choices={"size": "60", "by": last.by, **request.query_params},
         largest=_LARGEST_SAMPLE,
         last=last,
