@@ -25,7 +25,8 @@ def test_the_melded_interval_matches_random_draws(counts):
         a, b = (draws(*one, upper) for one in counts[1:])
         w = np.where(a > b, draws(*counts[0], upper), draws(*counts[0], 1 - upper))
         ends.append(np.quantile(w * a + (1 - w) * b, 0.975 if upper else 0.025))
-    assert melded(*(Share(*one) for one in counts), 0.95)[1:] == pytest.approx(ends, abs=2e-3)
+    found = melded(*(Share(*one) for one in counts), 0.95)
+    assert found[1:] == pytest.approx(ends, abs=(ends[1] - ends[0]) / 100)
 
 
 def test_a_lenient_judges_report_gives_peoples_rate_and_the_bias(project):
