@@ -2,17 +2,20 @@
 
 python benchmarks/stages.py savings
 python benchmarks/stages.py false-passes [TRIALS]
+python benchmarks/stages.py exact
 
 The first reads swebench/results.csv from the folder that OLOPROOF_TEST_DATA names.
 """
 
 import os
 import sys
+from bisect import bisect_left
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.stats import binom
 from tabulate import tabulate
 
 from oloproof_core import compare, next_cases, read_run
@@ -21,6 +24,7 @@ from suites import frame, policy
 STAGES = [60, 125, 250]
 BETTER = {"kind": "superiority"}
 MARGIN = 0.05
+SHAPES = ("plain", "clusters", "groups", "missing cases")
 
 
 def staged(before: pl.DataFrame, after: pl.DataFrame, settings: dict, attempt: str):
@@ -76,37 +80,59 @@ def false_passes(trials: int) -> None:
     """The candidate truly loses just the margin, so every pass is false."""
     dice, rule = np.random.default_rng(0), {"kind": "non_inferiority", "margin": MARGIN}
 
-    def on_the_margin(units: int = 500, gains: float = 0.08) -> list[np.ndarray]:
-        luck = dice.random((units, 1))
+    def on_the_margin(gains: float) -> list[np.ndarray]:
+        luck = dice.random((500, 1))
         lost, gained = luck < gains + MARGIN, luck > 1 - gains
         return [(~gained).astype(float), (~lost).astype(float)]
 
-    def clustered() -> tuple:
-        sides = (side.repeat(3, axis=0) for side in on_the_margin())
-        return *(frame(side, cluster=np.arange(1500) // 3) for side in sides), rule
-
-    def grouped() -> tuple:
-        before, after = on_the_margin()
-        before[250:], after[250:] = dice.random((250, 1)) < 0.5, 1
-        group = np.arange(500) // 250
-        return frame(before, tag_group=group), frame(after, tag_group=group), rule | {"by": "group"}
-
-    def with_gaps() -> tuple:
-        before, after = on_the_margin()
-        after[(after == 0) & (dice.random(after.shape) < 0.5)] = np.nan
-        return frame(before), frame(after).drop_nulls(), rule
-
     for gains in (0.08, 0):
         print(f"{gains + MARGIN:.0%} of cases get worse and {gains:.0%} better")
-        show([each_way(*on_the_margin(gains=gains), rule, "attempt") for _ in range(trials)])
-    for shape in (clustered, grouped, with_gaps):
-        passes = 0
-        for _ in range(trials):
-            before, after, shaped = shape()
-            passes += staged(before, after, policy(shaped, stages=STAGES), "attempt")[1]
-        print(f"stages, {shape.__name__}: {passes / trials:.1%} passed", flush=True)
+        show([each_way(*on_the_margin(gains), rule, "attempt") for _ in range(trials)])
+
+
+def exact_false_passes(shape: str, margin: float = 0.1) -> float:
+    """The chance that any stage passes, if each unit breaks with a chance of just the margin.
+
+    A stage passes up to some number of broken units. The gate is asked for that number.
+    """
+    number, rule = np.arange(500), {"kind": "non_inferiority", "margin": margin}
+    size = 3 if shape == "clusters" else 1
+    unit = number.repeat(size)
+    columns = {"clusters": {"cluster": unit}, "groups": {"tag_group": number % 2}}.get(shape, {})
+    settings = policy(rule | ({"by": "group"} if shape == "groups" else {}), stages=STAGES)
+    before = frame(np.ones((len(unit), 1)), **columns)
+    baseline, run, seen, waiting, passed = read_run(before), None, 0, np.ones(1), 0.0
+    undecided, asked = policy(BETTER, stages=STAGES), []
+
+    def passes(broken: np.ndarray) -> bool:
+        values = np.where(np.isin(unit, broken), 0.0, 1.0)
+        values[np.isin(unit, broken[::2]) & (shape == "missing cases")] = np.nan
+        after = frame(values[:, None], **columns).filter(pl.col("case_id").is_in(asked))
+        report = compare(baseline, after.drop_nulls(), policy=settings, attempt="a", judges=None)
+        return report.decisions[0].state == "PASS"
+
+    while batch := next_cases(baseline, run, policy=undecided, attempt="a", judges=None):
+        asked += batch
+        run = before.filter(pl.col("case_id").is_in(asked))
+        units = np.unique(unit[[int(case[1:]) for case in asked]])
+        units = units[units % 2 == 0] if shape == "groups" else units
+        fresh, seen = len(units) - seen, len(units)
+        waiting = np.convolve(waiting, binom.pmf(np.arange(fresh + 1), fresh, margin))
+        too_many = bisect_left(range(seen // 5), True, key=lambda k, u=units: not passes(u[:k]))
+        passed += waiting[:too_many].sum()
+        waiting[:too_many] = 0
+    return passed
+
+
+def exact(_: int) -> None:
+    for shape in SHAPES:
+        print(f"{shape}: {exact_false_passes(shape):.2%}")
 
 
 if __name__ == "__main__":
-    part, usual = {"savings": (savings, 2), "false-passes": (false_passes, 500)}[sys.argv[1]]
+    part, usual = {
+        "savings": (savings, 2),
+        "false-passes": (false_passes, 100),
+        "exact": (exact, 0),
+    }[sys.argv[1]]
     part(int(sys.argv[2]) if sys.argv[2:] else usual)

@@ -4,6 +4,7 @@ import pytest
 
 from gate.support import BETTER, policy, rows
 from oloproof_core import OloproofError, compare, next_cases
+from stages import SHAPES, exact_false_passes
 
 STAGES = [30, 60, 120]
 BEFORE = rows([n % 2 for n in range(240)])
@@ -100,3 +101,8 @@ def test_a_candidate_with_new_cases_is_read_at_the_last_stage():
 def test_refusals(call, message):
     with pytest.raises(OloproofError, match=message):
         call()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_all_looks_together_seldom_pass_a_loss_of_the_margin(shape):
+    assert 0.005 < exact_false_passes(shape) <= 0.025
