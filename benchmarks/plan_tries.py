@@ -82,13 +82,13 @@ def tries_and_catching(rule: dict, cases: int, shape: str, pilots: int, trials: 
 
 
 if __name__ == "__main__":
-    trials = int(sys.argv[1]) if sys.argv[1:] else 400
+    trials = int(sys.argv[1]) if sys.argv[1:] else 200
     for figure in FIGURES:
         cases, share = planned_and_passing(figure, trials)
         print(f"| {figure.name} | {cases} cases | {share:.0%} |", flush=True)
     exact, count = {"kind": "no_regression"}, {"max_regressions": 0}
     for rule, cases, shape in ((exact, 30, "spread"), (exact, 50, "broken"), (count, 50, "broken")):
-        tries, share = tries_and_catching(rule, cases, shape, 8, trials)
+        tries, share = tries_and_catching(rule, cases, shape, 4, trials)
         print(
             f"| {rule}, {cases} cases, {shape} | {min(tries)} to {max(tries)} tries | {share:.0%} |"
         )
