@@ -126,7 +126,5 @@ def speed(rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    part, usual = {"alarms": (alarms, 200), "power": (power, 600), "speed": (speed, 5)}[
-        sys.argv[1]
-    ]
+    part, usual = {"alarms": (alarms, 200), "power": (power, 600), "speed": (speed, 5)}[sys.argv[1]]
     part(int(sys.argv[2]) if sys.argv[2:] else usual)
