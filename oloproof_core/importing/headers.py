@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from statistics import median_high
 
 from oloproof_core.scores.cells import BLANKS, VERDICTS
 from oloproof_core.scores.columns import COLUMNS, VALUE_COLUMNS, column_name
@@ -87,7 +86,7 @@ def header_among(rows: Sequence[list[str]]) -> Header | None:
     wide = [index for index, row in enumerate(rows) if len(_filled(row)) > 1]
     if not wide:
         return None
-    usual = median_high(_span(rows[index]) for index in wide)
+    usual = sorted(_span(rows[index]) for index in wide)[len(wide) // 2]
     best = None
     for index in wide:
         if _could_be_header(rows[index]):
