@@ -4,11 +4,15 @@ import codecs
 import csv
 import io
 import re
+from contextlib import suppress
 from functools import partial
 from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 
+from oloproof_core._util.limits import MAX_ROWS, TOO_MANY_ROWS
+from oloproof_core.errors import OloproofError
 from oloproof_core.importing.headers import Header, find_header, is_caption, is_value, is_verdict
 from oloproof_core.importing.table import MAX_COLUMNS, TOO_WIDE, Table, place_of
 from oloproof_core.scores.columns import VALUE_COLUMNS
@@ -32,7 +36,7 @@ def header_of(source: Source) -> Header | None:
 def read(source: Source) -> Table:
     check_is_text(source)
     early = header_of(source)
-    source.check_row_limit(b"\n" if b"\n" in source.head else b"\r", early.row if early else 0)
+    _check_row_limit(source, early.row if early else 0)
     # Most files are regular UTF-8, which polars reads with no copy of the text.
     head, header = _utf8_head(source), early
     frame = _parse_if_regular(source, head, header) if head and header else None
@@ -50,6 +54,23 @@ def read(source: Source) -> Table:
     marked = [cells.name for cells in frame if cells.str.starts_with("'").any()]
     frame = frame.with_columns(pl.col(marked).str.replace(f"^'({_FORMULA})", "$1"))
     return tidied(source, frame, header)
+
+
+def _check_row_limit(source: Source, other_rows: int) -> None:
+    """A line break inside quotes ends no row. Counting lines is quicker, so that comes first."""
+    row_end = b"\n" if b"\n" in source.head else b"\r"
+    with suppress(OloproofError):
+        return source.check_row_limit(row_end, other_rows)
+    rows, quotes_before = -other_rows, 0
+    with source.open() as file:
+        while chunk := file.read(1024**2):
+            data = np.frombuffer(chunk, np.uint8)
+            quotes, ends = np.flatnonzero(data == ord('"')), np.flatnonzero(data == row_end[0])
+            rows += int(np.count_nonzero((np.searchsorted(quotes, ends) + quotes_before) % 2 == 0))
+            quotes_before += len(quotes)
+            if rows > MAX_ROWS:
+                raise source.error(TOO_MANY_ROWS)
+    return None
 
 
 def _utf8_head(source: Source) -> str | None:

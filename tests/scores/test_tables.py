@@ -291,3 +291,9 @@ def test_an_infinite_score_is_refused_by_row():
 def test_a_sheet_of_notes_holds_no_data():
     book = workbook(Notes=[["Run on Monday"], ["by the team"]], Results=[["id", "ok"], ["a", 1]])
     assert list(read(book).case_ids) == ["a"]
+
+
+def test_line_breaks_in_cells_do_not_count_towards_the_row_limit():
+    answer = "\n" * 10_000
+    text = "id,answer,ok\n" + "".join(f'a{n},"{answer}x",1\n' for n in range(2100))
+    assert len(read(text).case_ids) == 2100
