@@ -40,9 +40,9 @@ class Outputs:
         if summary is not None and as_json:
             raise click.UsageError("give --summary or --json, not both.")
         self.printed = "json" if as_json else "text" if summary is None else summary
-        inputs = list(inputs)
+        read = [path for path in inputs if path]
         for file in files:
-            kit.check_output(file, inputs)
+            kit.check_output(file, read)
         self._reporters = {file: kit.reporter_for(Path(file).suffix) for file in files}
 
     def render(self, result: Result) -> tuple[str, dict[str, bytes]]:
