@@ -88,7 +88,7 @@ def compare_evaluators(
 
 
 def _labels(labels: Scores, subject: Subject, policy: Policy) -> dict[str, Label]:
-    """In an order that no judge has a say in."""
+    """For pairing scores, they are in an order that neither a judge nor the file has a say in."""
     cells = open_labels(labels)
     # A sheet names the one judge's run that it was drawn from, but it labels the answers.
     if "run_id" in cells.frame and cells.frame["run_id"].drop_nulls().n_unique() > 1:
@@ -98,7 +98,9 @@ def _labels(labels: Scores, subject: Subject, policy: Policy) -> dict[str, Label
     kept = part.labels.keys() - set(policy.exclude)
     if not kept:
         raise file_error(cells, f"{option('policy')} excludes every labelled case.")
-    order = sorted(kept, key=lambda case: hashlib.sha256(case.encode()).digest())
+    order = [case for case in part.labels if case in kept]
+    if subject.criterion.kind == "score":
+        order.sort(key=lambda case: hashlib.sha256(case.encode()).digest())
     return {case: part.labels[case] for case in order}
 
 

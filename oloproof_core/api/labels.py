@@ -190,7 +190,7 @@ def _changes(cells: Cells, part: Part, recorder: Recorder, *, signed: bool) -> i
 
 def _blank(part: Part, history: History) -> int:
     samples = history.samples_on(part.subject.run.id)
-    return len({a for sample in samples for a in sample.answers() if a not in history.votes})
+    return len(history.votes.unlabelled(a for sample in samples for a in sample.answers()))
 
 
 def _outside_sample(part: Part, history: History) -> int:
@@ -200,6 +200,8 @@ def _outside_sample(part: Part, history: History) -> int:
 
 def _under_other_name(part: Part, history: History) -> int:
     run_id = part.subject.run.id
+    if not history.votes.has_other_names:
+        return 0
     return sum(len(set(history.votes.labels((run_id, case)))) > 1 for case in part.labels)
 
 

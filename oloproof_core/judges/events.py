@@ -63,10 +63,10 @@ class Sampled(_Event):
     attested: bool = False
     """It is random on the word of `by`. Otherwise it is a head of the sampling order."""
 
-    def answers(self) -> Iterator[Answer]:
+    def answers(self) -> list[Answer]:
         """Those that the judge scored, since only they can check it."""
-        unscored = set(self.unscored)
-        return ((self.run, case) for case in self.cases if case not in unscored)
+        run, unscored = self.run, set(self.unscored)
+        return [(run, case) for case in self.cases if case not in unscored]
 
 
 class Labelled(_Event):

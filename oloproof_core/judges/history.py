@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple, Self, TypeAlias
 
 from oloproof_core.judges.evaluator import Evaluator
@@ -15,6 +16,7 @@ from oloproof_core.judges.events import (
     Sampled,
 )
 from oloproof_core.judges.file import JudgesFile, Line, read_lines
+from oloproof_core.judges.finding import Finding
 from oloproof_core.judges.label import Label
 from oloproof_core.judges.votes import Votes
 
@@ -48,6 +50,8 @@ class History:
     labelled_since_attempt: bool = False
     validation: Grounds | None = None
     retirement: Retired | None = None
+    findings: dict[object, Finding] = field(default_factory=dict, repr=False, compare=False)
+    """What has been measured since the last line. A gate asks the same several times."""
     _sample_lines: list[Line] = field(default_factory=list)
     _retirement_lines: list[Line] = field(default_factory=list)
     _sampled: set[Answer] = field(default_factory=set)
@@ -58,6 +62,7 @@ class History:
     def add(self, line: Line) -> None:
         """Replay one more line."""
         event = line.event
+        self.findings.clear()
         if isinstance(event, Labelled | LabelledMany):
             self._add_labels(event)
         elif isinstance(event, Sampled):
@@ -76,7 +81,7 @@ class History:
     @property
     def blank(self) -> int:
         """The sampled answers that nobody has labelled."""
-        return sum(answer not in self.votes for answer in self._sampled)
+        return len(self.votes.unlabelled(self._sampled))
 
     @property
     def settled_samples(self) -> list[Sampled]:
@@ -86,7 +91,7 @@ class History:
 
     def is_complete(self, sample: Sampled) -> bool:
         """Whether each of its answers has a label."""
-        return all(answer in self.votes for answer in sample.answers())
+        return not self.votes.unlabelled(sample.answers())
 
     def samples_on(self, *run_ids: str) -> list[Sampled]:
         """The samples that were drawn from these runs."""
@@ -134,7 +139,7 @@ class History:
                 self.first_measured.setdefault(answer, self.votes.label(answer))
         self.votes.add(event)
         self._last_labelled = event.run, cases[-1]
-        self.labelled_since_attempt |= any((event.run, case) in self._sampled for case in cases)
+        self.labelled_since_attempt |= not self._sampled.isdisjoint(zip(repeat(event.run), cases))
 
     def _add_sample(self, sample: Sampled, line: Line) -> None:
         if sample.past_gap:
@@ -158,10 +163,12 @@ class History:
         self.labelled_since_attempt = len(samples) < len(self.samples)
         if not samples:
             return
-        answers = {answer for sample in samples for answer in sample.answers()}
+        answers = self._sampled
+        if len(samples) < len(self.samples):
+            answers = {answer for sample in samples for answer in sample.answers()}
         self.looks = self._look_at(answers)
         self._looked_at |= answers
-        labels = {a: self.votes.label(a) for a in answers if a in self.votes}
+        labels = self.votes.labels_of(answers)
         revised = {
             a: now for a, now in labels.items() if self.first_measured.setdefault(a, now) != now
         }

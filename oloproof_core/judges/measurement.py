@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import polars as pl
 
@@ -12,8 +12,8 @@ from oloproof_core.judges.agreement import measure_choices
 from oloproof_core.judges.concordance import measure_scores
 from oloproof_core.judges.events import Answer, Bars, Sampled
 from oloproof_core.judges.finding import Finding, Judged, Leniency, Look
-from oloproof_core.judges.history import History
-from oloproof_core.judges.label import choice_of
+from oloproof_core.judges.history import History, Labels
+from oloproof_core.judges.label import BLANK, choice_of
 from oloproof_core.judges.remedy import remedy
 from oloproof_core.policy.patterns import first_group
 from oloproof_core.policy.settings import Policy
@@ -38,19 +38,29 @@ def bars_of(policy: Policy) -> Bars:
 
 def measure(history: History, samples: Sequence[Sampled], look: Look) -> Finding:
     """The worst reading: on the labels as first measured, as measured since, or as they are."""
+    # Samples stay in the history, so their identities cannot be reused.
+    if (key := (look, *map(id, samples))) not in history.findings:
+        history.findings[key] = _measure(history, samples, look)
+    return history.findings[key]
+
+
+def _measure(history: History, samples: Sequence[Sampled], look: Look) -> Finding:
     evaluator, votes, first = history.evaluator, history.votes, history.first_measured
     read = partial(measure_choices, look, low=evaluator.low)
     if evaluator.kind == "score":
         read = partial(measure_scores, look, width=evaluator.high - evaluator.low)
     answers = _one_for_each_unit(history, samples, look.bars.cluster_by)
-    findings = [read(judged) for judged in dict.fromkeys(_readings(history, answers))]
+    now = votes.labels_of(answers)
+    changed = sum(first.get(answer, label) != label for answer, label in now.items())
+    readings = _readings(history, answers, now, [*history.revisions, *[now] * bool(changed)])
+    findings = [read(judged) for judged in readings]
     worst = min(findings, key=lambda found: (found.passes, found.main.lower))
     return replace(
         worst,
         leniency=Leniency.worst(found.leniency for found in findings),
         sharpness=min((found.sharpness for found in findings if found.sharpness), default=None),
-        tied=sum(map(votes.is_tied, answers)),
-        changed=sum(votes.label(answer) != first[answer] for answer in answers if answer in first),
+        tied=votes.count_tied(answers),
+        changed=changed,
         remedy=None if worst.passes else remedy(worst, samples),
     )
 
@@ -59,10 +69,17 @@ def _one_for_each_unit(
     history: History, samples: Sequence[Sampled], cluster_by: str | None
 ) -> list[Answer]:
     """In sample order: the first case of each cluster, in the run that a hash picks."""
-    answers = sorted(
-        {answer for sample in samples for answer in sample.answers()},
-        key=lambda a: (history.evaluator.rank(a[1]), hashlib.sha256("".join(a).encode()).digest()),
-    )
+    answers = max(samples, key=lambda sample: len(sample.cases)).answers()
+    # Usually the largest sample holds the others, and is in this order already.
+    if len(samples) > 1 and len(every := {a for one in samples for a in one.answers()}) > len(
+        answers
+    ):
+        rank = history.evaluator.rank
+        answers = sorted(
+            every, key=lambda a: (rank(a[1]), hashlib.sha256("".join(a).encode()).digest())
+        )
+    elif cluster_by is None and not any(sample.clusters for sample in samples):
+        return answers
     stated = {case: name for sample in samples for case, name in sample.clusters.items()}
     cases = pl.Series([case for _, case in answers], dtype=pl.String)
     derived = first_group(cases, cluster_by) if cluster_by is not None else [None] * len(cases)
@@ -73,25 +90,21 @@ def _one_for_each_unit(
     return list(units.values())
 
 
-def _readings(history: History, answers: list[Answer]) -> Iterator[tuple[Judged, ...]]:
-    now = {answer: history.votes.label(answer) for answer in answers}
+def _readings(
+    history: History, answers: list[Answer], now: Labels, later: Sequence[Labels]
+) -> Iterator[list[Judged]]:
+    """On the labels as first measured, and then with each later set of them."""
+    labels, judged, pair = now | history.first_measured, history.votes.judged, cache(Judged)
     first = [
-        Judged(
-            history.votes.judged.get(run, {}).get(case) or 0.0,
-            history.first_measured.get((run, case), now[run, case]),
-        )
-        for run, case in answers
+        pair(judged[a[0]][a[1]] or 0.0, labels[a]) if a in labels else pair(0.0, BLANK)
+        for a in answers
     ]
-    yield tuple(first)
+    yield first
     chooses = history.evaluator.kind != "score"
-    if not history.revisions and all(
-        now[a] == label for a, (_, label) in zip(answers, first, strict=True)
-    ):
-        return
-    for changes in (*history.revisions, now):
-        labels = (changes.get(a, one.label) for a, one in zip(answers, first, strict=True))
+    for changes in later:
+        changed = (changes.get(a, one.label) for a, one in zip(answers, first, strict=True))
         # A verdict changed to the judge's own must not make up for one changed away from it.
-        yield tuple(
-            one if chooses and label.choice == choice_of(one.judge) else Judged(one.judge, label)
-            for one, label in zip(first, labels, strict=True)
-        )
+        yield [
+            one if chooses and label.choice == choice_of(one.judge) else pair(one.judge, label)
+            for one, label in zip(first, changed, strict=True)
+        ]

@@ -1,5 +1,6 @@
 """What each person said of each answer."""
 
+from collections.abc import Iterable
 from typing import TypeAlias
 
 from oloproof_core.judges.events import Answer, Labelled, LabelledMany
@@ -20,14 +21,20 @@ class Votes:
         self.people: dict[str, str] = {}
         """Each labeller's name as first written, by its lower case, the earliest first."""
         self._votes: dict[Answer, dict[_Voter, Label]] = {}
+        self._standing: dict[Answer, Label] = {}
         self._first_names: dict[str, str] = {}
-        self._has_other_names = False
+        self.has_other_names = False
+        """Whether any run was labelled under more than one name."""
 
     def __len__(self) -> int:
         return len(self._votes)
 
     def __contains__(self, answer: Answer) -> bool:
         return answer in self._votes
+
+    def unlabelled(self, answers: Iterable[Answer]) -> set[Answer]:
+        """Those of these that nobody has labelled."""
+        return set(answers).difference(self._votes)
 
     def add(self, event: Labelled | LabelledMany) -> None:
         """A label replaces that person's last one whole, and is then the latest."""
@@ -37,13 +44,17 @@ class Votes:
         if event.rows:
             self.rows[run] = event.rows
         voter = self._voter(run, event.run_name, event.by)
-        self._has_other_names |= bool(voter[0])
+        self.has_other_names |= bool(voter[0])
         self.people.setdefault(voter[1], event.by)
         judged = self.judged.setdefault(run, {})
         for case, label, judge in event.given():
-            votes = self._votes.setdefault((run, case), {})
-            votes.pop(voter, None)
-            votes[voter], judged[case] = label, judge
+            answer, judged[case] = (run, case), judge
+            if votes := self._votes.get(answer):
+                votes.pop(voter, None)
+                votes[voter] = label
+                self._standing[answer] = self.labels(answer)[0]
+            else:
+                self._votes[answer], self._standing[answer] = {voter: label}, label
 
     def name_run(self, run_id: str, name: str) -> None:
         """Labels in format 1 carry no name, so they belong to the first that their run is given."""
@@ -60,19 +71,30 @@ class Votes:
 
     def label(self, answer: Answer) -> Label:
         """The label that a judge is measured against."""
-        return self.labels(answer)[0] if answer in self._votes else BLANK
+        return self._standing.get(answer, BLANK)
+
+    def labels_of(self, answers: Iterable[Answer]) -> dict[Answer, Label]:
+        """The same for each of these that has one."""
+        standing = self._standing
+        return {answer: standing[answer] for answer in answers if answer in standing}
 
     def labels(self, answer: Answer, *, break_ties: bool = True) -> list[Label]:
         """One for each name of the run. A tie goes to the earliest vote, or else is no verdict."""
         votes = self._votes.get(answer)
         if not votes:
             return []
-        if not self._has_other_names:
+        if len(votes) == 1:
+            return list(votes.values())
+        if not self.has_other_names:
             return [majority(tuple(votes.values()), break_ties)]
         return [
             majority(tuple(said for voter, said in votes.items() if voter[0] == name), break_ties)
             for name in sorted({name for name, _ in votes})
         ]
+
+    def count_tied(self, answers: Iterable[Answer]) -> int:
+        """How many of these their labellers split evenly on."""
+        return sum(map(self.is_tied, answers)) if len(self.people) > 1 else 0
 
     def is_tied(self, answer: Answer) -> bool:
         """Whether its labellers split evenly."""

@@ -38,7 +38,7 @@ def pairs_of_labellers(history: History, answers: Iterable[Answer]) -> list[Pair
     if len(votes.people) < 2:
         return []
     tally = Counter[tuple[str, str, bool | None]]()
-    for said, count in Counter(tuple(votes.by_person(a).items()) for a in answers).items():
+    for said, count in Counter(tuple(votes.by_person(a).items()) for a in set(answers)).items():
         for (first, one), (second, other) in combinations(sorted(said, key=lambda s: s[0]), 2):
             tally[first, second, one.differs(other, width)] += count
     return [

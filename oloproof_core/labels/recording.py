@@ -68,6 +68,8 @@ class Recorder:
 
     def _earlier(self, subject: Subject, given: Given) -> dict[str, Label]:
         votes, run, by = self.histories[subject.evaluator].votes, subject.run, given.by or self.by
+        if run.id not in votes.judged:
+            return dict.fromkeys(given.labels, BLANK)
         return {case: votes.given((run.id, case), run.name, by) for case in given.labels}
 
     def _labels(self, subject: Subject, given: Given) -> Given:

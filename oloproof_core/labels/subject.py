@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -102,7 +102,7 @@ class Subject:
         found = np.flatnonzero(np.isin(rows.case, positions.to_numpy()))
         # Later entries win: unscored tries first, then scored ones from last to first.
         found = found[::-1][np.argsort(rows.judge[found][::-1] >= 0, kind="stable")]
-        repeats = run.repeats
+        repeats, one_try = run.repeats, cache(Try)
         if self.criterion.kind == "preference":
             scored = rows.judge >= 0
             totals, orders = (
@@ -111,7 +111,7 @@ class Subject:
             rows = rows._replace(value=(totals / np.maximum(orders, 1))[rows.case])
             repeats = ("",) * len(repeats)
         return {
-            case: Try(None if judge < 0 else value, repeats[repeat], cluster)
+            case: one_try(None if judge < 0 else value, repeats[repeat], cluster)
             for case, cluster, repeat, judge, value in zip(
                 run.case_ids.gather(rows.case[found]).to_list(),
                 run.clusters.gather(rows.case[found]).to_list(),

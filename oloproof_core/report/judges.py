@@ -48,7 +48,7 @@ def describe_standing(judge: Standing, steps: Sequence[Step]) -> JudgeStanding:
 
 def describe_attempt(tried: Standing, steps: Sequence[Step], *, trusted: bool) -> Validation:
     """What one attempt found. `trusted` is whether gates rely on the judge after it."""
-    sampled = {(sample.run, case) for sample in tried.samples for case in sample.cases}
+    sampled = ((sample.run, case) for sample in tried.samples for case in sample.cases)
     return Validation(
         evaluator=tried.history.evaluator.id,
         criterion=tried.criterion.name,
