@@ -1,5 +1,6 @@
 """CPU time of each command on 50,000 labels, as a multiple of the example's comparison."""
 
+import os
 import resource
 import subprocess
 import sys
@@ -46,6 +47,9 @@ def write_inputs(folder: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as example, tempfile.TemporaryDirectory() as large:
+        # An installed package has its bytecode. Compiling it each time would hide our own work.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(example, "bytecode"))
         seconds("init --example second-opinion .", Path(example))
         comparison = "scores import before.csv after.csv --policy release.yaml"
         unit = min(seconds(comparison, Path(example)) for _ in range(3))

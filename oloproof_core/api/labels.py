@@ -195,7 +195,8 @@ def _blank(part: Part, history: History) -> int:
 
 def _outside_sample(part: Part, history: History) -> int:
     samples = history.samples_on(part.subject.run.id)
-    return len(part.labels.keys() - {case for sample in samples for case in sample.cases})
+    outside = part.votes.keys() - {case for sample in samples for case in sample.cases}
+    return sum(bool(part.votes[case]) for case in outside)
 
 
 def _under_other_name(part: Part, history: History) -> int:

@@ -19,6 +19,7 @@ from oloproof_core.labels.subject import Subject
 from oloproof_core.labels.table import file_error
 from oloproof_core.scores.cells import Cells
 from oloproof_core.scores.columns import PREFERENCES
+from oloproof_core.scores.free_text import reads_as_sentence
 from oloproof_core.scores.hashes import hashed_id
 from oloproof_core.scores.reading import checked_name
 from oloproof_core.scores.run import Criterion, Run
@@ -61,7 +62,7 @@ def read_labels(
     """The table's labels, or an error that names the rows at fault."""
     parts = _parts(cells, store, run, criterion)
     _fill(cells, parts)
-    if not any(part.labels for part in parts):
+    if not any(part.batches for part in parts):
         raise file_error(
             cells, f"it has no labels. Type {_wanted(parts[0].subject.criterion)}, and save it."
         )
@@ -202,6 +203,10 @@ def _labels(cells: Cells, ceiling: float) -> list[Label]:
 def _labellers(cells: Cells, labels: Sequence[Label]) -> list[str]:
     """Each row's labeller, spelt as the table first does. Empty if it has no such column."""
     names, spelt = cells.names("labeller"), {"": ""}
+    cells.refuse(
+        names.where(reads_as_sentence(names.values)),
+        "labeller reads as a sentence, and would be kept. Use a short name.",
+    )
     for name in dict.fromkeys(texts := names.texts):
         try:
             if name:

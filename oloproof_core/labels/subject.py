@@ -95,6 +95,17 @@ class Subject:
 
     def tries(self, case_ids: Sequence[str]) -> dict[str, Try]:
         """The try to label, for each of these cases that has a row for the criterion."""
+        known = self._looked_up
+        if new := [case for case in case_ids if case not in known]:
+            known.update(self._look_up(new))
+        return {case: known[case] for case in case_ids if case in known}
+
+    @cached_property
+    def _looked_up(self) -> dict[str, Try]:
+        """An import asks about the same cases at each of its steps."""
+        return {}
+
+    def _look_up(self, case_ids: Sequence[str]) -> dict[str, Try]:
         run, rows = self.run, self.run.rows_of(self.name)
         wanted = pl.Series(case_ids, dtype=pl.String)
         positions = run.case_ids.search_sorted(wanted).clip(upper_bound=len(run.case_ids) - 1)

@@ -15,17 +15,17 @@ _BIASES_NAMED = 3
 
 
 def by_people(metric: Metric) -> list[str]:
-    """A sentence for each of people's figures, with the judge's beside it."""
-    sentences = []
+    """People's figures with the judge's beside them, as one sentence. Empty if there are none."""
+    figures, grounds = [], []
     for figure in metric.people:
         subject = "it" if figure.of == "run" else f"the {figure.of}"
-        grounds = counted(figure.labels, "labelled case")
-        grounds += f" and {figure.blank:,} blank" * bool(figure.blank)
-        grounds += " with the judge's verdicts on the rest" * (figure.method == "melded")
-        sentences.append(
-            f"People put {subject} at {figure.text} and the judge at {figure.judge} ({grounds})."
-        )
-    return sentences
+        figures.append(f"{subject} at {figure.text} (judge: {figure.judge})")
+        blank = f" and {figure.blank:,} blank" * bool(figure.blank)
+        grounds.append(counted(figure.labels, "labelled case") + blank)
+    source = "; ".join(grounds if len(set(grounds)) > 1 else grounds[:1])
+    if any(figure.method == "melded" for figure in metric.people):
+        source += ", with the judge's verdicts on the rest"
+    return [f"People put {', '.join(figures)}, going by {source}."] if figures else []
 
 
 def biases(judges: Sequence[JudgeStanding]) -> str:

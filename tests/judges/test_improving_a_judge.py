@@ -110,7 +110,11 @@ def test_one_file_holds_several_labellers_and_a_tie_goes_to_its_earlier_row(proj
 
 @pytest.mark.parametrize(
     ("second", "said"),
-    [({"labeller": ""}, "labeller is blank"), ({"labeller": "ONE"}, "one label from each")],
+    [
+        ({"labeller": ""}, "labeller is blank"),
+        ({"labeller": "ONE"}, "one label from each"),
+        ({"labeller": "Is this one right?"}, "reads as a sentence"),
+    ],
 )
 def test_a_row_without_its_own_labeller_is_refused(project, truth, second, said):
     rows = [{"case_id": "c000", "passed": True, "labeller": "one"}]
