@@ -6,6 +6,7 @@ from ._util.limits import MAX_ROWS as MAX_ROWS
 from ._util.limits import TOO_LARGE as TOO_LARGE
 from ._util.limits import TOO_MANY_ROWS as TOO_MANY_ROWS
 from ._util.progress import PROGRESS as PROGRESS
+from .api.inputs import Inputs as Inputs
 from .api.inputs import file_or_run as file_or_run
 from .api.inputs import read_inputs as read_inputs
 from .api.inputs import read_runs as read_runs
@@ -54,6 +55,7 @@ from .labels.sheet import ToLabel as ToLabel
 from .policy.direction import direction as direction
 from .policy.settings import Policy as Policy
 from .policy.settings import load_policy as load_policy
+from .policy.settings import rule_class as rule_class
 from .report.judge_results import Measurement as Measurement
 from .report.ranking import RankedSystem as RankedSystem
 from .report.results import Decision as Decision

@@ -66,8 +66,10 @@ def test_the_web_page_offers_a_plugins_rule(tmp_path, site, install_rule, monkey
     install_rule("return Ruling.failed(f'wanted_{self.gain}')", "gain: int")
     monkeypatch.setenv("PYTHONPATH", str(site))
     with started(tmp_path) as server:
-        assert '<option value="acme">Acme (gain)</option>' in server.page("/").text
-        for fields in ({"amount": "3"}, {"rule_options": "gain: 3"}):
+        page = server.page(server.upload(PAIR).headers["Content-Location"]).text
+        form = page.partition('id="rule-acme"')[2].partition("</details>")[0]
+        assert ('name="option:gain"' in form, "option:margin" in form) == (True, False)
+        for fields in ({"amount": "3"}, {"rule_options": "gain: 3"}, {"option:gain": "3"}):
             answer = server.upload(PAIR, rule="acme", trust_judge="true", **fields).json()
             assert answer["decisions"][0]["reason"] == "wanted_3"
 

@@ -18,6 +18,17 @@ TOKEN = "a-token-for-tests-only"
 BAD_FILE = b"case_id,criterion,passed\na,ok,true\nb,ok,maybe\n"
 
 
+def table(*systems, **columns):
+    """A table to upload: 60 cases for each system, of which a later one gets more right."""
+    rows = [
+        {"id": f"q{case}", "model": name, "topic": ("bills", "returns")[case % 2]}
+        | {"right": case % 10 < 3 + 3 * place, "latency_ms": 100 * (place + 1) + case, **columns}
+        for place, name in enumerate(systems)
+        for case in range(60)
+    ]
+    return "results.csv", pl.DataFrame(rows).write_csv().encode()
+
+
 class Server(NamedTuple):
     address: str
     folder: Path

@@ -3,63 +3,20 @@ import csv
 from playwright.sync_api import expect
 
 from web.browsers import press, shows
-from web.support import BAD_FILE, EXAMPLE, EXPORTS, GATED, PAIR, TOKEN, started
-
-
-def test_a_bad_file_is_replaced_without_choosing_the_rest_again(server, page):
-    page.goto(server.address)
-    for field, path in GATED.items():
-        page.set_input_files(f"[name={field}]", path)
-    bad = {"name": "bad.csv", "mimeType": "text/csv", "buffer": BAD_FILE}
-    page.set_input_files("[name=candidate]", bad)
-    press(page, "Compare")
-    shows(page, "bad.csv, row 3")
-    dropped = page.evaluate_handle(
-        """text => {
-            const transfer = new DataTransfer();
-            transfer.items.add(new File([text], "after.csv"));
-            return transfer;
-        }""",
-        PAIR["candidate"].read_text(),
-    )
-    page.locator(".drop").last.dispatch_event("drop", {"dataTransfer": dropped})
-    press(page, "Compare")
-    shows(page, "Gate: BLOCK")
-    assert "+0.022 [-0.013, +0.057]" in server.page(page.url).text
-
-
-def test_an_option_that_a_refusal_names_is_unfolded(server, page):
-    page.goto(server.address)
-    page.set_input_files("[name=baseline]", EXPORTS / "promptfoo/two_prompts.json")
-    press(page, "Compare")
-    shows(page, "it holds several runs")
-    expect(page.locator("[name=baseline_select]")).to_be_visible()
-
-
-def test_a_rule_is_picked_downloaded_and_applied_to_stored_runs(server, page):
-    runs = server.upload(PAIR).json()["runs"]
-    page.goto(f"{server.address}/runs")
-    for run in runs:
-        page.check(f"[name={run['role']}][value={run['id']}]")
-    page.select_option("[name=rule]", "non_inferiority")
-    page.fill("[name=metric]", "faithfulness")
-    page.fill("[name=amount]", "0.05")
-    page.check("[name=trust_judge]")
-    with page.expect_download() as download:
-        press(page, "Download the rule as a policy")
-    assert "margin: 0.05" in download.value.path().read_text()
-    shows(page, "Stored runs")
-    press(page, "Compare")
-    shows(page, "Gate: ALLOW")
+from web.support import EXAMPLE, GATED, PAIR, TOKEN, started
 
 
 def test_upload_and_the_downloaded_report_need_no_javascript_or_network(server, browser, tmp_path):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto(server.address)
-        for field, path in GATED.items():
+        for field, path in PAIR.items():
             page.set_input_files(f"[name={field}]", path)
         press(page, "Compare")
+        press(page, "Use the suggested rules")
+        page.get_by_label("Take the judge at its word").check()
+        press(page, "Apply")
+        expect(page.locator("main")).to_contain_text("Gate: ALLOW")
         with page.expect_download() as download:
             page.get_by_role("link", name="report.html").click()
         download.value.save_as(file := tmp_path / "report.html")

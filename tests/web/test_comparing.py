@@ -65,8 +65,8 @@ def test_a_picked_rule_downloads_as_a_policy_that_decides_the_same(server, olopr
     rule = {"rule": "non_inferiority", "metric": "faithfulness", "amount": "5%"}
     rule["trust_judge"] = "on"
     answer = server.upload(PAIR, **rule).json()
-    Path("policy.yaml").write_bytes(server.client.get("/policy", params=rule).content)
-    command = oloproof("scores", "import", *PAIR.values(), "--policy", "policy.yaml", "--json")
+    Path("your-rules.yaml").write_bytes(server.client.get("/policy", params=rule).content)
+    command = oloproof("scores", "import", *PAIR.values(), "--policy", "your-rules.yaml", "--json")
     assert (command.code, json.loads(command.out)) == (0, answer)
 
 
@@ -100,19 +100,18 @@ def test_a_bad_file_shows_the_commands_message_and_keeps_the_choices(server, olo
     message = server.upload(files).json()["error"]
     assert message.startswith("bad.csv, row 3")
     assert message in oloproof("scores", "import", "bad.csv").err
-    answer = server.upload(files, AS_BROWSER, rule="min", amount="80%", trust_judge="on")
+    answer = server.upload(files, AS_BROWSER, baseline_name="v1", free_text="hash")
     page = Page(answer.text)
     assert answer.status_code == 400
     assert message in page.text
-    assert page.find("option", value="min", selected=None)
-    assert page.find("input", name="amount", value="80%")
-    assert page.find("input", name="trust_judge", checked=None)
+    assert page.find("option", value="hash", selected=None)
+    assert page.find("input", name="baseline_name", value="v1")
     assert "never_stored" not in server.page("/runs").text
 
 
 def test_any_two_stored_runs_compare(server):
     before, after = (run["id"] for run in server.upload(PAIR).json()["runs"])
-    assert Page(server.page("/runs").text).find("input", name="baseline", value=after)
+    assert Page(server.page("/runs").text).find("input", name="run", value=after)
     answer = server.client.post("/runs", data={"baseline": after, "candidate": before})
     assert answer.json()["metrics"][0]["text"] == "-0.022 [-0.057, +0.013]"
 

@@ -114,7 +114,7 @@ def test_comparing_from_runs_keeps_each_imports_notes(server):
         RunStore(server.folder / ".oloproof").save(run)
     page = Page(server.page("/runs").text)
     for choice, run in ((plain.id, plain), (RunStore.reference(noted), noted)):
-        assert page.find("input", name="candidate", value=choice)
+        assert page.find("input", name="run", value=choice)
         answer = server.client.post("/runs", data={"candidate": choice})
         assert answer.json()["notes"] == list(run.notes)
 

@@ -11,7 +11,7 @@ from reporters.support import MARKUP, Page
 from web.support import AS_BROWSER, BAD_FILE, EXPORTS, PAIR, TOKEN, scores, started
 
 MIB = 1024**2
-PAGES = ("/", "/runs", "/label", "/judges")
+PAGES = ("/", "/several", "/runs", "/label", "/judges")
 
 
 def test_it_listens_on_loopback(server):
@@ -143,10 +143,19 @@ def test_names_stay_text_on_every_page(server):
     files = [scores(MARKUP, [passed] * 2, case_id=ids, judge=MARKUP) for passed in (True, False)]
     answer = server.upload(dict(zip(PAIR, files, strict=True)), candidate_name=MARKUP, tool=MARKUP)
     sitting = {"run": answer.json()["runs"][1]["id"], "criterion": MARKUP, "size": 2, "by": MARKUP}
+    link, ids = answer.headers["Content-Location"], [run["id"] for run in answer.json()["runs"]]
+    rule = {"rule": "superiority", "metric": MARKUP}
+    ruled = server.client.post(f"{link}/add-rule", data=rule, headers=AS_BROWSER)
+    overviews = [
+        server.client.post("/runs", data={"run": ids, "view": view}, headers=AS_BROWSER)
+        for view in ("ranking", "trend")
+    ]
     pages = [
         server.client.get("/label/cases", params=sitting),
-        *map(server.page, (*PAGES, answer.headers["Content-Location"])),
+        *map(server.page, (*PAGES[2:], link, ruled.headers["Location"])),
+        *(server.page(overview.headers["Location"]) for overview in overviews),
         server.upload({}, AS_BROWSER, tool=MARKUP, scale=f"</textarea>{MARKUP}"),
+        server.upload({"baseline": ("t.csv", b"id,<img src=x>\n")}, AS_BROWSER, tags=MARKUP),
     ]
     for response in pages:
         page = Page(response.text)

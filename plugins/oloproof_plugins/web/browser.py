@@ -8,9 +8,22 @@ from oloproof_core.kit import CommandLine, Interface, Step, counted
 FIELD_TITLES = {
     "names": "Name",
     "tool": "Tool that made the scores",
-    "select": "Run in its export",
+    "select": "System or run to pick",
     "importer": "Importer",
-    "case_id": "Field that identifies a case",
+    "case_id": "Case id",
+    "system": "System",
+    "repeat": "Try",
+    "cluster": "Related cases",
+    "sheet": "Sheet",
+    "metrics": "Scores",
+    "amounts": "Amounts",
+    "tags": "Tags",
+    "by": "Group by",
+    "attempt": "Attempt",
+    "metric": "Criterion",
+    "margin": "Close enough",
+    "cost": "Cheapest by",
+    "baseline": "Compare each with",
     "judge": "Judge, if the export names none",
     "scales": "Scales",
     "free_text": "Ids that read as sentences",
@@ -36,14 +49,27 @@ _PAGES = {
 class Browser(Interface):
     """A visitor has no shell on the server, and nor has the reader of a downloaded report."""
 
+    def __init__(self, *, names_fields: bool = True) -> None:
+        self._names_fields = names_fields
+        self._retries: dict[str, Sequence[tuple[Any, ...]]] = {}
+
     def option(self, name: str, *values: object) -> str:
         if name not in FIELD_TITLES:
             return f"the command's {CommandLine().option(name, *values)}"
-        field = f'the field "{FIELD_TITLES[name]}" ({_FIELD_NAMES.get(name, name)})'
+        field = f'the field "{FIELD_TITLES[name]}"'
+        if self._names_fields:
+            field += f" ({_FIELD_NAMES.get(name, name)})"
         return f"'{' '.join(map(str, values))}' in {field}" if values else field
 
     def retry(self, options: Sequence[tuple[Any, ...]]) -> str:
-        return f"Give {' and '.join(self.option(*given) for given in options)}."
+        sentence = f"Give {' and '.join(self.option(*given) for given in options)}."
+        self._retries[sentence] = options
+        return sentence
+
+    def proposed_in(self, message: str) -> list[tuple[Any, ...]]:
+        """The options with which a refusal says to try again, for the form to fill in."""
+        said = [options for sentence, options in self._retries.items() if sentence in message]
+        return list(dict.fromkeys(given for options in said for given in options))
 
     def command(self, name: str) -> str:
         return _PAGES.get(name) or CommandLine().command(name)

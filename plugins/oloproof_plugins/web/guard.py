@@ -16,7 +16,7 @@ from oloproof_plugins.web import signing_in
 from oloproof_plugins.web.access import Access
 from oloproof_plugins.web.browser import Browser
 from oloproof_plugins.web.forms import MAX_UPLOAD_BYTES, TOO_LARGE, refuse_repeated_fields
-from oloproof_plugins.web.responses import SIGNED_IN, refused
+from oloproof_plugins.web.responses import SIGNED_IN, refused, wants_page
 
 _MAX_STRANGERS_BYTES = 64 * 1024
 _HEADERS = {
@@ -53,7 +53,7 @@ class Guard:
             else:
                 return await signing_in.challenge(request)(scope, receive, send_protected)
             refuse_repeated_fields(request.query_params)
-            with speaking(Browser()):
+            with speaking(Browser(names_fields=not wants_page(request))):
                 return await _within_limit(self._app, *limit, scope, receive, send_protected)
         except ClientDisconnect:
             return None

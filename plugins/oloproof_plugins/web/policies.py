@@ -1,52 +1,27 @@
-"""A policy as text: uploaded, or made from the small form."""
+"""A policy as text: uploaded, or made of the rules that were picked in a form."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import yaml
 
-from oloproof_core import OloproofError, Rule, Source, policy_schema, quote
-from oloproof_core.kit import Policy, load_policy, suggest
+from oloproof_core import OloproofError, Run, Source
+from oloproof_core.kit import Policy, load_policy, quote_name
+from oloproof_plugins.web.forms import Form
+from oloproof_plugins.web.rule_choices import EVERY, RuleChoice, number, rule_named
 
 RULE_FIELDS = ("rule", "metric", "amount", "rule_options", "lower_is_better", "trust_judge")
-_PLAINER_TITLES = {
-    "superiority": "It got better",
-    "non_inferiority": "It is no worse than a margin",
-    "equivalence": "It stayed within a margin",
-    "min": "Its mean is at least…",
-    "max": "Its mean is at most…",
-    "max_failures": "At most so many cases fail",
-}
-
-
-class RuleChoice(NamedTuple):
-    title: str
-    kind: str
-    option: str | None
-    """The key that takes the form's amount."""
-    needs_amount: bool
-
-
-@cache
-def rule_choices() -> dict[str, RuleChoice]:
-    """Every installed rule. One that a policy can name by a key, such as `min`, goes by that."""
-    choices: dict[str, RuleChoice] = {}
-    for rule in policy_schema()["properties"]["rules"]["items"]["anyOf"]:
-        kind = rule["properties"]["kind"]["const"]
-        own = [key for key in rule["properties"] if key not in Rule.model_fields]
-        required = [key for key in own if key in rule["required"]]
-        keys = [naming["required"][0] for naming in rule["allOf"][-1]["anyOf"][1:]]
-        candidates = required or own
-        only = candidates[0] if len(candidates) == 1 else None
-        for name, option in ({key: key for key in keys} or {kind: only}).items():
-            title = name.replace("_", " ").capitalize() + f" ({', '.join(own)})" * bool(own)
-            needed = bool(keys) or option in required
-            choices[name] = RuleChoice(_PLAINER_TITLES.get(name, title), kind, option, needed)
-    return {name: choices[name] for name in (*_PLAINER_TITLES, *choices) if name in choices}
+OWN_NAME = "your-rules.yaml"
+_TRUSTING = "require_validated_evaluators: false\n"
+_PLACE = re.compile(rf"^{re.escape(OWN_NAME)}(?:, line \d+)?: (?:(\S+): )?(.)", re.MULTILINE)
+_ADD_DIRECTION = re.compile(r"Add `metrics: .*")
 
 
 class PolicyText(NamedTuple):
+    """A policy's file name and text."""
+
     name: str
     text: str
 
@@ -63,53 +38,110 @@ class PolicyText(NamedTuple):
         return load_policy(Source(self.file_name, self.name, content=self.text.encode()))
 
 
-def from_choices(choices: Mapping[str, Any], criteria: Sequence[str] = ()) -> PolicyText:
-    """The chosen rule, on the chosen criterion or else on each of `criteria`."""
-    rule, metric, amount = (str(choices.get(field, "")).strip() for field in RULE_FIELDS[:3])
-    if not rule:
-        raise OloproofError("pick a rule. To compare without one, leave its other fields empty.")
-    if rule not in (rules := rule_choices()):
-        raise OloproofError(f"there is no rule {quote(rule)}. {suggest(rule, rules)}")
-    if not (metrics := [metric] if metric else criteria):
-        raise OloproofError("name the rule's criterion, or compare first and download it there.")
-    options = _rule_options(rules[rule], amount, str(choices.get("rule_options", "")))
-    policy: dict[str, object] = {"version": 1}
-    if _ticked(choices, "trust_judge"):
-        policy["require_validated_evaluators"] = False
-    if _ticked(choices, "lower_is_better"):
-        policy["metrics"] = {name: {"better": "lower"} for name in metrics}
-    policy["rules"] = [
-        {"id": f"{name}-{rule}", "kind": rules[rule].kind, "metric": name, **options}
-        for name in metrics
-    ]
-    load_policy(policy)
-    return PolicyText("policy.yaml", yaml.safe_dump(policy, sort_keys=False, allow_unicode=True))
+class OwnPolicy(NamedTuple):
+    """The policy that forms edit. Each change gives another, and one without rules is none."""
+
+    text: str = ""
+
+    @property
+    def policy(self) -> PolicyText:
+        return PolicyText(OWN_NAME, self.text)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        self.policy.load()  # The text comes from a link, so it gets a policy's limits first.
+        return dict(yaml.safe_load(self.text) or {"version": 1})
+
+    @property
+    def rules(self) -> list[dict[str, Any]]:
+        return list(self.settings.get("rules") or ())
+
+    @property
+    def trusts_judge(self) -> bool:
+        return _TRUSTING in self.text.splitlines(keepends=True)
+
+    def trusting(self, trust: bool) -> "OwnPolicy":
+        """Only one line changes, so that a suggested policy keeps its comments."""
+        lines = [line for line in self.text.splitlines(keepends=True) if line != _TRUSTING]
+        return OwnPolicy("".join(lines) + _TRUSTING * trust) if self.text else self
+
+    def reading(self, read: Mapping[str, Any]) -> "OwnPolicy":
+        """With these options for reading, so that the command reads the files as the page did."""
+        is_same = not self.text or self.settings.get("read", {}) == read
+        return self if is_same else self._with(read=dict(read))
+
+    def without(self, rule_id: str | None) -> "OwnPolicy":
+        rules = [rule for rule in self.rules if rule["id"] != rule_id]
+        return self._with(rules=rules) if rules else OwnPolicy()
+
+    def adding(self, form: Form, runs: Sequence[Run] = ()) -> "OwnPolicy":
+        """With the form's rule, on its criterion or else on every one."""
+        if not (name := form.text("rule")):
+            raise OloproofError("pick a rule. To compare without one, leave its fields empty.")
+        choice, rules = rule_named(name), self.rules
+        known = {criterion for run in runs for criterion in run.criteria}
+        metric = form.text("metric") or (known.pop() if len(known) == 1 else EVERY)
+        rule_id = stem = f"{'every' if metric == EVERY else metric[:400]}-{name}"
+        for count in range(2, len(rules) + 2):
+            if any(rule["id"] == rule_id for rule in rules):
+                rule_id = f"{stem}-{count}"
+        rules.append(
+            {"id": rule_id, "kind": choice.kind, "metric": metric, **_options(choice, form)}
+        )
+        metrics = self.settings.get("metrics", {}) | {
+            criterion: {"better": better} for criterion, better in _directions(form, metric).items()
+        }
+        added = self._with(metrics=metrics, rules=rules)
+        return added.trusting(self.trusts_judge or form.ticked("trust_judge"))
+
+    def _with(self, **changes: object) -> "OwnPolicy":
+        settings = {key: value for key, value in (self.settings | changes).items() if value != {}}
+        return OwnPolicy(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
 
 
-def _rule_options(rule: RuleChoice, amount: str, further: str) -> dict[str, float | str]:
-    if amount and not rule.option:
-        raise OloproofError("this rule takes no amount. Clear it, or pick a rule with a margin.")
-    options = {rule.option: _number(amount)} if rule.option and amount else {}
-    for line in filter(str.strip, further.splitlines()):
-        key, colon, value = map(str.strip, line.partition(":"))
-        if not colon or key in (*options, "id", "kind", "metric"):
-            raise OloproofError("write each further option of the rule once, as KEY: VALUE.")
-        options[key] = _number(value)
-    if rule.needs_amount and rule.option not in options:
-        raise OloproofError(f"this rule needs an amount for its {rule.option}.")
-    return options
+@contextmanager
+def without_lines() -> Iterator[None]:
+    """Nobody wrote the lines of a policy that a form made, so a refusal names the field instead."""
 
+    def field(place: re.Match[str]) -> str:
+        key = re.fullmatch(r"rules\[\d+\]\.(?!metric$)(.+)", place[1] or "")
+        return f"The rule's {quote_name(key[1])}: {place[2]}" if key else place[2].upper()
 
-def _ticked(choices: Mapping[str, Any], field: str) -> bool:
-    value = str(choices.get(field, "")).lower()
-    if value not in ("on", "true", "false", ""):
-        raise OloproofError(f"{field} must be true or false.")
-    return value in ("on", "true")
-
-
-def _number(amount: str) -> float | str:
-    """So that YAML writes it without quotes. `5%` and mistakes are left to the policy's reader."""
     try:
-        return int(amount) if amount.isdigit() else float(amount)
-    except ValueError:
-        return amount
+        yield
+    except OloproofError as error:
+        message, found = _PLACE.subn(field, str(error))
+        if not found:
+            raise
+        advice = "Say which with the rule (better:CRITERION)."
+        raise OloproofError(_ADD_DIRECTION.sub(advice, message)) from None
+
+
+def _directions(form: Form, metric: str) -> dict[str, str]:
+    better = form.prefixed("better")
+    if not form.ticked("lower_is_better"):
+        return better
+    if metric == EVERY:
+        # It would turn every drop into a gain.
+        raise OloproofError("lower is better for one criterion at a time. Choose the criterion.")
+    return {metric: "lower"} | better
+
+
+def _options(rule: RuleChoice, form: Form) -> dict[str, object]:
+    given = [*form.prefixed("option").items()]
+    if amount := form.text("amount"):
+        if not rule.amount_key:
+            raise OloproofError("this rule takes no amount. Clear it, or pick one with a margin.")
+        given.append((rule.amount_key, amount))
+    lines = [line.partition(":") for line in form.lines("rule_options")]
+    given += [(key.strip(), value.strip()) for key, _, value in lines]
+    options: dict[str, object] = {}
+    for key, text in given:
+        if not text or key in (*options, "id", "kind", "metric"):
+            raise OloproofError("write each further option of the rule once, as KEY: VALUE.")
+        is_name = key in ("by", "cases")
+        parse = rule.fields[key].parse if key in rule.fields else str if is_name else number
+        options[key] = parse(text)
+    if (key := rule.amount_key or "") and rule.fields[key].required and key not in options:
+        raise OloproofError(f"this rule needs an amount for its {key}.")
+    return options

@@ -15,11 +15,17 @@ SIGNED_IN = ContextVar("signed_in", default=False)
 
 def rendered(template: str, **context: object) -> str:
     environment = templates(__package__, "oloproof_plugins.reporters")
+    environment.globals["zip"] = zip
     return environment.get_template(template).render(context, signed_in=SIGNED_IN.get())
 
 
 def page(template: str, status: int = 200, **context: object) -> Response:
     return HTMLResponse(rendered(template, **context), status)
+
+
+def stylesheet(_: Request) -> Response:
+    """The styles that downloaded reports hold in themselves."""
+    return Response(rendered("report.css") + rendered("overview.css"), media_type="text/css")
 
 
 def wants_page(request: Request) -> bool:

@@ -9,14 +9,15 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.routing import Mount
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from oloproof_core import OloproofError, compare, printable
-from oloproof_plugins.web import comparing, labelling, signing_in
+from oloproof_plugins.web import comparing, labelling, overviews, reports, signing_in, stored_runs
 from oloproof_plugins.web.access import Access
 from oloproof_plugins.web.guard import Guard
-from oloproof_plugins.web.responses import refused
+from oloproof_plugins.web.responses import refused, stylesheet
+from oloproof_plugins.web.samples import example
 from oloproof_plugins.web.site import Site
 
 _SHUTDOWN_SECONDS = 30
@@ -24,8 +25,10 @@ _SHUTDOWN_SECONDS = 30
 
 def create_app(site: Site, access: Access) -> Starlette:
     static = Mount("/static", StaticFiles(packages=[(__package__, "static")]))
+    sections = (comparing, reports, overviews, stored_runs, labelling, signing_in)
+    routes = [route for section in sections for route in section.ROUTES]
     app = Starlette(
-        routes=[*comparing.ROUTES, *labelling.ROUTES, *signing_in.ROUTES, static],
+        routes=[*routes, Route("/report.css", stylesheet), static],
         middleware=[Middleware(Guard, access=access)],
         exception_handlers={HTTPException: refused, OloproofError: refused},
     )
@@ -48,7 +51,7 @@ def run(
     site = Site(store, judges, case_url)
     with _listen(host, port) as listener:
         # Imports and builds what a report needs, before requests can race to do so.
-        compare(**comparing.example(), judges=None).model_dump_json()
+        compare(**example(), judges=None).model_dump_json()
         # Its warnings quote bytes of the upload.
         logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
         config = uvicorn.Config(

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from oloproof_core import LabelSample, OloproofError, Run, RunStore
-from oloproof_core.kit import RunInfo
+from oloproof_core.kit import Inputs, RunInfo
 
 T = TypeVar("T")
 
@@ -37,6 +38,13 @@ class Site:
         # Drawing a sample ranks every case, which is too slow to repeat for each key pressed.
         self.sample = lru_cache(_SAMPLES_KEPT)(self._draw)
         self._reports = CapacityLimiter(_REPORTS_AT_ONCE)
+        self.uploaded: dict[str, datetime] = {}
+        """When each import last came in. A store keeps only the first time."""
+
+    def keep(self, inputs: Inputs) -> None:
+        """Store the runs as the command would."""
+        inputs.save(self.store)
+        self.uploaded |= dict.fromkeys(map(RunStore.reference, inputs.runs), datetime.now(UTC))
 
     async def in_turn(self, work: Callable[[], T]) -> T:
         """Heavy work queues for a few threads, which bounds memory and leaves pages answering."""
@@ -70,6 +78,10 @@ class _DiscreetStore(RunStore):
     def save(self, *runs: Run) -> None:
         with _logged():
             super().save(*runs)
+
+    def record(self, run: Run) -> None:
+        with _logged():
+            super().record(run)
 
     def imports(self) -> Sequence[RunInfo]:
         with _logged():

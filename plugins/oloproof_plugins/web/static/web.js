@@ -1,59 +1,194 @@
 // Conveniences only: every page also works without this file.
 
-for (const zone of document.querySelectorAll(".drop")) {
-  zone.addEventListener("dragover", (event) => {
-    event.preventDefault();
-    zone.classList.add("over");
+const one = (selector, within = document) => within.querySelector(selector);
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+// Choosing files. They stay in this page, so that they can be read again in another way.
+
+const held = new Map();
+const zoneInputs = () => all(".dropzone input");
+
+function showFiles() {
+  for (const input of zoneInputs()) {
+    const files = held.get(input.name) ?? [];
+    const transfer = new DataTransfer();
+    files.forEach((file) => transfer.items.add(file));
+    input.files = transfer.files;
+    const zone = input.closest(".dropzone");
+    zone.classList.add("listing");
+    one(".items", zone).replaceChildren(...files.map((file, at) => fileItem(files, at)));
+    const tries = one("[data-tries]", zone);
+    if (tries) tries.hidden = files.length < 2;
+  }
+  const swap = one("[data-swap]");
+  if (swap) swap.hidden = ![...held.values()].flat().length;
+}
+
+function fileItem(files, at) {
+  const { name } = files[at];
+  const remove = element("button", { type: "button", className: "link", textContent: "Remove" });
+  remove.setAttribute("aria-label", `Remove ${name}`);
+  remove.addEventListener("click", () => {
+    files.splice(at, 1);
+    showFiles();
   });
-  zone.addEventListener("dragleave", () => zone.classList.remove("over"));
-  zone.addEventListener("drop", (event) => {
+  const item = element("li");
+  item.append(element("span", { textContent: files.length > 1 ? `${at + 1}. ${name}` : name }), remove);
+  return item;
+}
+
+function choose(input, chosen) {
+  const files = [...chosen];
+  const other = zoneInputs().find(({ name }) => name !== input.name);
+  if (input.name === "files") {
+    files.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+    held.set("files", [...(held.get("files") ?? []), ...files]);
+  } else if (other && files.length === 2 && !held.get(other.name)?.length) {
+    files.sort((a, b) => a.lastModified - b.lastModified);
+    held.set("baseline", [files[0]]).set("candidate", [files[1]]);
+    one("[role=status]", input.form).textContent = "The older file is the baseline. Swap them if that is wrong.";
+  } else if (files.length) held.set(input.name, files);
+  showFiles();
+}
+
+addEventListener("change", ({ target }) => {
+  if (target.matches(".dropzone input")) choose(target, target.files);
+  if (target.matches("[data-submits]")) target.form.requestSubmit();
+  if (target.matches(".rule [name=metric]")) showDirection(target.form);
+});
+addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-swap]")) return;
+  const [baseline, candidate] = [held.get("baseline"), held.get("candidate")];
+  held.set("baseline", candidate ?? []).set("candidate", baseline ?? []);
+  for (const choice of ["name", "select"]) {
+    const [a, b] = ["baseline", "candidate"].map((role) => target.form.elements[`${role}_${choice}`]);
+    [a.value, b.value] = [b.value, a.value];
+  }
+  showFiles();
+});
+for (const type of ["dragover", "dragleave", "drop"]) {
+  addEventListener(type, (event) => {
+    const zone = event.target.closest?.(".dropzone");
+    if (!zone) return;
     event.preventDefault();
-    zone.classList.remove("over");
-    zone.querySelector("input").files = event.dataTransfer.files;
+    zone.classList.toggle("over", type === "dragover");
+    if (type === "drop") choose(one("input", zone), event.dataTransfer.files);
   });
 }
 
-// A page cannot refill a file input, so the form stays put until the server has accepted it.
-document.querySelector("[data-compare]")?.addEventListener("submit", async (event) => {
+// Lower cannot be better for every criterion at once.
+function showDirection({ elements: { metric, lower_is_better: lower } }) {
+  lower.parentElement.hidden = lower.disabled = metric.value === "*";
+}
+
+function prepare() {
+  showFiles();
+  all(".rule form").forEach(showDirection);
+  all("[data-without-script]").forEach((control) => (control.hidden = true));
+}
+// Some browsers refill the inputs on a reload.
+zoneInputs().forEach((input) => held.set(input.name, [...input.files]));
+prepare();
+
+// Sending a form. The parts of the answer take the place of this page's, and the files stay.
+
+let shown = location.pathname + location.search;
+addEventListener("popstate", () => location.pathname + location.search !== shown && location.reload());
+
+addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (!form.matches("[data-in-place]")) return;
   event.preventDefault();
-  const { target: form, submitter: button } = event;
-  const alert = form.querySelector("[role=alert]");
-  const status = form.querySelector("[role=status]");
-  [alert.hidden, button.disabled, status.textContent] = [true, true, "Working…"];
+  const main = one("main");
+  if (main.getAttribute("aria-busy")) return;
+  main.setAttribute("aria-busy", "true");
   try {
-    await (button.formMethod === "get" ? downloadPolicy(form, button) : compare(form));
+    await send(form, submitter);
   } catch (error) {
+    const alert = one("[role=alert]", form.closest("#files, #result"));
     [alert.textContent, alert.hidden] = [error.message, false];
-    // The field for an option that the message names is folded away.
-    if (error.message.includes('the field "')) form.querySelector("details")?.setAttribute("open", "");
-    alert.scrollIntoView({ block: "nearest" });
   }
-  [button.disabled, status.textContent] = [false, ""];
+  main.removeAttribute("aria-busy");
+  one("[role=alert]:not([hidden])")?.scrollIntoView({ block: "center" });
 });
 
-async function compare(form) {
-  const body = new FormData(form);
+async function send(form, submitter) {
+  let [action, body] = [submitter?.getAttribute("formaction") ?? form.action, new FormData(form, submitter)];
+  const files = one("#file-form");
+  // A policy may say how to read the files, so it goes with them while they are at hand.
+  if (files && form.matches("[data-with-files]")) {
+    const policy = body;
+    [action, body] = [files.action, new FormData(files)];
+    policy.getAll("policy").forEach((file) => body.append("policy", file));
+    if (policy.get("attempt")) body.set("attempt", policy.get("attempt"));
+  }
   const size = [...body.values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
-  if (size > Number(form.dataset.limit)) throw new Error(form.dataset.tooLarge);
-  const link = (await ask(form.action, { method: "POST", body })).headers.get("Content-Location");
-  if (link) location.assign(link);
-  else form.submit();
-}
-
-async function downloadPolicy(form, button) {
-  const choices = [...new FormData(form)].filter(([, value]) => typeof value === "string");
-  const address = `${button.formAction}?${new URLSearchParams(choices)}`;
-  await ask(address);
-  location.assign(address);
-}
-
-async function ask(address, options) {
-  const response = await fetch(address, options).catch(() => {
+  if (files && size > Number(files.dataset.limit)) throw new Error(files.dataset.tooLarge);
+  const headers = { Accept: "text/html", "X-Keeps-Files": "1" };
+  const response = await fetch(action, { method: "POST", body, headers }).catch(() => {
     throw new Error("Nothing was sent. If a file has changed, choose it again; or else the server is down.");
   });
-  if (response.ok) return response;
-  const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.error ?? `The server answered with status ${response.status}.`);
+  if (response.status === 401) throw new Error("You are signed out. Sign in on another tab, and try again.");
+  const answer = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!one("#result", answer)) {
+    throw new Error(one("[role=alert]", answer)?.textContent ?? `The server answered with status ${response.status}.`);
+  }
+  show(answer, response, form === files);
+}
+
+function show(answer, response, isUpload) {
+  const policy = one("#file-form [name=policy]");
+  for (const id of ["#intro", "#files", "#result"]) {
+    if (one(id, answer)) one(id)?.replaceWith(one(id, answer));
+  }
+  // Once it is read, a policy is the report's to keep or remove.
+  if (!response.ok && policy) one("#file-form [name=policy]").replaceWith(policy);
+  prepare();
+  document.title = answer.title;
+  const address = response.headers.get("Content-Location") ?? one("#file-form")?.dataset.home ?? "/runs";
+  if (address !== shown) history.pushState(null, "", (shown = address));
+  if (response.ok && isUpload) scrollTo(0, 0);
+  if (response.ok) one("#result").focus({ preventScroll: true });
+  if (response.ok && !isUpload) one("#result .answers")?.scrollIntoView({ block: "nearest" });
+}
+
+// The Runs page. Searching only hides rows, so what is ticked stays ticked.
+
+const stored = one("#stored");
+if (stored) {
+  const rows = all(".stored label");
+  const ORDERS = {
+    newest: (a, b) => rows.indexOf(a) - rows.indexOf(b),
+    oldest: (a, b) => rows.indexOf(b) - rows.indexOf(a),
+    name: (a, b) => a.dataset.name.localeCompare(b.dataset.name, "en", { numeric: true }),
+    cases: (a, b) => b.dataset.cases - a.dataset.cases,
+  };
+  const find = () => {
+    const words = one("#search").value.toLowerCase().split(/\s+/);
+    for (const row of rows) row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word));
+    one("#none-found").hidden = rows.some((row) => !row.hidden);
+  };
+  const sayTicked = () => {
+    const ticked = rows.filter((row) => one("input", row).checked).sort((a, b) => a.dataset.place - b.dataset.place);
+    const { swap } = stored.elements;
+    swap.parentElement.hidden = swap.disabled = ticked.length !== 2;
+    if (swap.checked && !swap.disabled) ticked.reverse();
+    const names = ticked.map(({ dataset: { name, id } }) =>
+      ticked.filter((row) => row.dataset.name === name).length > 1 ? `${name} (${id})` : name);
+    one("[role=status]", stored).textContent =
+      ["Tick the runs to use.", `Ticked: ${names[0]}`, `Baseline ${names[0]} → candidate ${names[1]}`][names.length] ??
+      `${names.length} runs: ${names.slice(0, 4).join(", ")}${names.length > 4 ? ", …" : ""}`;
+    for (const button of all(".chosen button")) {
+      button.disabled = button.value ? names.length < 2 : ![1, 2].includes(names.length);
+    }
+  };
+  one(".finding").hidden = false;
+  one("#search").addEventListener("input", find);
+  one("#order").addEventListener("change", ({ target }) => one(".stored").append(...rows.toSorted(ORDERS[target.value])));
+  stored.addEventListener("change", sayTicked);
+  addEventListener("pageshow", sayTicked);
+  sayTicked();
 }
 
 // A key pressed before the next case has loaded must not relabel this one.
