@@ -24,7 +24,7 @@ from oloproof_plugins.web.uploads import (
     read_sides,
 )
 
-GATE_FIELDS = (*ROLES, "policy", "by", "attempt", "better:", *RULE_FIELDS)
+GATE_FIELDS = (*ROLES, "policy", "by", "attempt", "better:", "option:", *RULE_FIELDS)
 _UPLOAD_FIELDS = (
     *GATE_FIELDS,
     *READING_FIELDS,
