@@ -1,20 +1,22 @@
 """Writes commands.md from the commands themselves: python docs/make_commands.py"""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
+from oloproof_core import kit
 from oloproof_core.cli import oloproof
 
 INTRODUCTION = """\
 # Commands
 
 `RUN` is a stored run's id, the start of its id, its name, or the reference of
-[one import](scores-file.md#runs-and-their-ids). `EVALUATOR_ID` is an evaluator's id, the start of
-its id, or its criterion where only one has that name. A file to read may be `-`, for standard
-input. Errors exit 2; the gate's other exit statuses are under [CI](ci.md).
+[one import](scores-file.md#runs-and-their-ids). `EVALUATOR_ID` is a [judge's](glossary.md) id,
+the start of its id, or its criterion where only one has that name. A file to read may be `-`, for
+standard input. Errors exit 2; the gate's other exit statuses are under [CI](ci.md).
 
 An option given twice is refused, unless it says that it may be repeated. So is an option for
 reading files that has no effect on any of them.
@@ -28,6 +30,7 @@ the columns that it writes. Neither replaces an input or anything in an input fo
 | `NO_COLOR` | No colour, even on a terminal. |
 | `OLOPROOF_DEBUG` | Print an error's traceback, which may quote your files. |
 """
+HEADER = "\n| Option | |\n|---|---|"
 
 
 def sections(context: click.Context) -> Iterator[str]:
@@ -44,9 +47,16 @@ def sections(context: click.Context) -> Iterator[str]:
     ]
     yield f"\n## {context.command_path}\n\n`{' '.join([context.command_path, *arguments])}`\n"
     yield inspect.cleandoc(command.help or "").replace("\b\n", "")
-    if options := [p for p in command.params if isinstance(p, click.Option)]:
-        yield "\n| Option | |\n|---|---|"
-        yield from map(row, options)
+    rows = [row(p) for p in command.params if isinstance(p, click.Option)]
+    shared = []
+    if set(rows) >= set(READING):
+        rows = [each for each in rows if each not in READING]
+        shared.append("the [options for reading](#options-for-reading)")
+    shared += [f"`{each.split('`')[1].split()[0]}`" for each in rows if each in COMMON]
+    if rows := [each for each in rows if each not in COMMON]:
+        yield from [HEADER, *rows]
+    if shared:
+        yield f"\nIt takes {', '.join(shared)}."
 
 
 def row(option: click.Option) -> str:
@@ -58,8 +68,18 @@ def row(option: click.Option) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
+def rows_of(decorator: Callable[[Any], Any]) -> list[str]:
+    return [row(option) for option in reversed(decorator(click.Command("any")).params)]
+
+
+COMMON = rows_of(kit.options(kit.store_option, kit.judges_option, kit.json_option))
+READING = rows_of(kit.import_options)
+
+
 def page() -> str:
-    return INTRODUCTION + "\n".join(sections(click.Context(oloproof, info_name="oloproof"))) + "\n"
+    shared = ["\n## Common options", HEADER, *COMMON, "\n## Options for reading", HEADER, *READING]
+    commands = sections(click.Context(oloproof, info_name="oloproof"))
+    return INTRODUCTION + "\n".join([*shared, *commands]) + "\n"
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ from ._util.limits import MAX_FILE_BYTES as MAX_FILE_BYTES
 from ._util.limits import MAX_ROWS as MAX_ROWS
 from ._util.limits import TOO_LARGE as TOO_LARGE
 from ._util.limits import TOO_MANY_ROWS as TOO_MANY_ROWS
-from ._util.progress import PROGRESS as PROGRESS
 from .api.inputs import Inputs as Inputs
 from .api.inputs import file_or_run as file_or_run
 from .api.inputs import read_inputs as read_inputs
@@ -32,7 +31,6 @@ from .gate.evidence import Failures as Failures
 from .importing.delimited import check_is_text as check_is_text
 from .importing.export_criteria import criterion_name as criterion_name
 from .importing.export_extras import tag_text as tag_text
-from .importing.headers import find_header as find_header
 from .importing.headers import is_value as is_value
 from .importing.scores_table import as_scores as as_scores
 from .importing.table import Table as Table
@@ -72,7 +70,6 @@ from .scores.free_text import reads_as_sentence as reads_as_sentence
 from .scores.free_text import shown_name as shown_name
 from .scores.hashes import is_hashed_id as is_hashed_id
 from .scores.imported import scales_from as scales_from
-from .scores.reading import read_systems as read_systems
 from .scores.run import Criterion as Criterion
 from .scores.run import Judge as Judge
 from .scores.run import Kind as Kind

@@ -18,10 +18,14 @@ def blocks(page, language):
 def test_the_command_reference_matches_help(oloproof):
     page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
     assert page == runpy.run_path(ROOT / "docs/make_commands.py")["page"]()
-    for section in page.split("\n## oloproof ")[1:]:
+    introduction, *sections = page.split("\n## oloproof ")
+    reading = introduction.partition("## Options for reading")[2]
+    for section in sections:
         helped = oloproof(*section.partition("\n")[0].split(), "--help").out
         options = set(re.findall(r"^  (--[\w-]+)", helped, re.M))
-        assert set(re.findall(r"^\| `(--[\w-]+)", section, re.M)) == options
+        section += reading * ("#options-for-reading" in section)
+        shared = re.findall(r"--[\w-]+", "".join(re.findall(r"^It takes .*", section, re.M)))
+        assert {*re.findall(r"^\| `(--[\w-]+)", section, re.M), *shared} == options
 
 
 def test_the_python_page_runs(example):
@@ -50,5 +54,10 @@ def test_the_scores_file_sample_is_valid(oloproof, folder):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8"))
+    for name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], name

@@ -31,6 +31,7 @@ def options(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     """Several click options as one decorator."""
 
     def apply(command: F) -> F:
+        """Add the options to a click command."""
         for decorator in reversed(decorators):
             command = decorator(command)
         return command

@@ -72,6 +72,7 @@ def scales_from(given: Iterable[tuple[str, float, float]]) -> dict[str, tuple[fl
 
 
 def _numbered(index: int) -> str:
+    """A row's place, counted from 1."""
     return f"row {index + 1}"
 
 

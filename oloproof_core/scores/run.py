@@ -40,10 +40,12 @@ class Criterion:
 
     @property
     def width(self) -> float:
+        """The length of its scale."""
         return self.high - self.low
 
     @property
     def names_a_judge(self) -> bool:
+        """Whether any row says which model scored it."""
         return any(judge.name for judge in self.judges)
 
 
@@ -93,11 +95,13 @@ class Run:
     """These four are as in `Imported`. A store keeps only `left_out`."""
 
     def rows_of(self, criterion: str) -> Rows:
+        """One criterion's rows, as arrays."""
         span = slice(self.spans[criterion].start, self.spans[criterion].stop)
         case, repeat, judge, value = self.rows
         return Rows(case[span], repeat[span], judge[span], value[span])
 
     def cases_of(self, criterion: str) -> Indices:
+        """The positions in `case_ids` of the cases that have this criterion."""
         cases = self.rows_of(criterion).case
         return cases[run_starts(cases)]
 

@@ -6,7 +6,6 @@ They return plain text that holds users' names, so each reporter must escape it.
 from oloproof_core.wording import ranking, trend
 from oloproof_core.wording.answers import can_you_trust_the_judge, gate_line, is_it_real
 from oloproof_core.wording.decisions import (
-    OUTCOMES,
     explained,
     group_of,
     held_by,
@@ -39,7 +38,6 @@ from oloproof_core.wording.reports import (
     judged,
     largest_drops,
     listed,
-    means,
     missing_cases,
     moves,
     next_step,
@@ -49,7 +47,6 @@ from oloproof_core.wording.reports import (
 )
 
 __all__ = [
-    "OUTCOMES",
     "Table",
     "Units",
     "asides",
@@ -72,7 +69,6 @@ __all__ = [
     "largest_drops",
     "listed",
     "lists_cases",
-    "means",
     "measure_table",
     "missing_cases",
     "most_urgent",

@@ -19,11 +19,11 @@ from oloproof_core import (
     Source,
     compare,
     hashed_id,
-    kit,
     locate,
     read_run,
 )
 from oloproof_core.cli import main
+from oloproof_core.scores.reading import read_systems
 
 MARKER = "ZEBRA"
 TABLE = pl.DataFrame(
@@ -239,7 +239,7 @@ def test_systems_of_a_table_and_of_a_scores_file():
     options = ImportOptions(system="model", tags=["topic"])
     table = file("id,model,topic,ok\na,y,t,1\na,x,t,0\n")
     scores = file("case_id,criterion,passed,model,topic\na,ok,1,y,t\na,ok,0,x,t\n")
-    found = [kit.read_systems(each, options=options) for each in (table, scores)]
+    found = [read_systems(each, options=options) for each in (table, scores)]
     assert [(name, run.id) for name, run in found[0].items()] == [
         (n, r.id) for n, r in found[1].items()
     ]

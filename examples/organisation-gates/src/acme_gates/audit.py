@@ -2,6 +2,9 @@
 
 from oloproof_core import Report, hookimpl, printable
 
+# The log holds no figures, so it suits every kind of criterion.
+kinds = ("pass_fail", "score", "amount", "preference")
+
 
 @hookimpl
 def oloproof_report(report: Report) -> str:
