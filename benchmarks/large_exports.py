@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from timing import OLOPROOF, Cost, in_turns, timed
 
@@ -18,8 +19,11 @@ TEXT_LENGTH = 200
 _PROSE = "The refund goes back to the card that paid, usually within five working days. "
 _RECORDS = "the records go here"
 
-_JSON_LOAD = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
-_JSON_LOAD_LINES = "import json, sys; list(map(json.loads, open(sys.argv[1], encoding='utf-8')))"
+_PLAIN_PARSE = {
+    ".json": "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))",
+    ".jsonl": "import json, sys; list(map(json.loads, open(sys.argv[1], encoding='utf-8')))",
+    ".xml": "import sys, xml.etree.ElementTree as tree; tree.parse(sys.argv[1])",
+}
 
 
 def write_deepeval(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
@@ -83,9 +87,72 @@ def write_lm_eval(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Pa
         row["doc_id"], row["doc_hash"] = index, rng.randbytes(32).hex()
         row["acc"], row["acc_norm"] = float(rng.randrange(2)), float(rng.randrange(2))
 
-    with (folder / name).open("w", encoding="utf-8") as file:
-        file.writelines(f"{record}\n" for record in _records(row, vary, size))
-    return folder / name
+    return _write_lines(folder / name, _records(row, vary, size))
+
+
+def write_ragas(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
+    row = json.loads(_sample("ragas/before.jsonl", text_length).partition("\n")[0])
+    question = row["user_input"]
+    # A retriever returns several passages, each longer than a question.
+    row["retrieved_contexts"] = [text * 3 for text in row["retrieved_contexts"]] * 2
+
+    def vary(index: int, rng: random.Random) -> None:
+        row["user_input"], row["correct"] = f"{index} {question}", rng.randrange(2)
+        row["faithfulness"] = rng.randrange(11) / 10
+
+    return _write_lines(folder / "ragas.jsonl", _records(row, vary, size))
+
+
+def write_phoenix(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
+    run = json.loads(_sample("phoenix/before.json", text_length))[0]
+    question = run["input"]["question"]
+
+    def vary(index: int, rng: random.Random) -> None:
+        run["example_id"], run["input"]["question"] = f"example-{index}", f"{index} {question}"
+        run["annotations"][1]["score"] = rng.randrange(11) / 10
+
+    return _write_json(folder / "phoenix.json", _RECORDS, _records(run, vary, size, indent=2))
+
+
+def write_mlflow(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
+    trace = json.loads(_sample("mlflow/sdk_before.jsonl", text_length).partition("\n")[0])
+
+    def vary(index: int, rng: random.Random) -> None:
+        trace["info"]["tags"]["case_id"] = f"case-{index}"
+        safety, quality, *_ = trace["info"]["assessments"]
+        safety["feedback"]["value"] = rng.choice(["yes", "no"])
+        quality["feedback"]["value"] = rng.randrange(11) / 10
+
+    return _write_lines(folder / "mlflow.jsonl", _records(trace, vary, size))
+
+
+def write_pydantic_evals(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
+    report = json.loads(_sample("pydantic_evals/before.json", text_length))
+    case = report["cases"][0]
+
+    def vary(index: int, rng: random.Random) -> None:
+        case["name"] = f"case-{index}"
+        for outcome in case["scores"].values():
+            outcome["value"] = rng.randrange(11) / 10
+
+    report["cases"], report["failures"] = _RECORDS, []
+    return _write_json(folder / "pydantic.json", report, _records(case, vary, size, indent=2))
+
+
+def write_junit(folder: Path, size: int, text_length: int = TEXT_LENGTH) -> Path:
+    tests = ElementTree.fromstring(_sample("junit/before.xml", text_length)).iter("testcase")
+    scored = [test for test in tests if test.find("properties") is not None]
+    failed = next(test for test in scored if test.find("failure") is not None)
+    passed = next(test for test in scored if len(test) == 1)
+    rng, index = random.Random(0), 0
+    with (folder / "junit.xml").open("w", encoding="utf-8") as file:
+        written = file.write('<testsuites><testsuite name="pytest">')
+        while written < size:
+            test, index = failed if rng.random() < 0.25 else passed, index + 1
+            test.set("name", f"test_answer[case-{index}]")
+            written += file.write(ElementTree.tostring(test, encoding="unicode"))
+        file.write("</testsuite></testsuites>")
+    return folder / "junit.xml"
 
 
 WRITERS = {
@@ -93,6 +160,11 @@ WRITERS = {
     "inspect": write_inspect,
     "promptfoo": write_promptfoo,
     "lm-eval": write_lm_eval,
+    "ragas": write_ragas,
+    "phoenix": write_phoenix,
+    "mlflow": write_mlflow,
+    "pydantic-evals": write_pydantic_evals,
+    "pytest": write_junit,
 }
 
 
@@ -113,6 +185,12 @@ def _records(
         written, index = written + len(text), index + 1
 
 
+def _write_lines(path: Path, records: Iterator[str]) -> Path:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(f"{record}\n" for record in records)
+    return path
+
+
 def _write_json(path: Path, document: object, records: Iterator[str]) -> Path:
     before, after = json.dumps(document).split(json.dumps(_RECORDS))
     with path.open("w", encoding="utf-8") as file:
@@ -125,10 +203,9 @@ def _write_json(path: Path, document: object, records: Iterator[str]) -> Path:
 def beside_json_load(path: Path) -> list[Cost]:
     """The cost of `oloproof scores import` into a new store, and of only parsing the file."""
     store = path.with_name("runs.db")
-    parse = _JSON_LOAD_LINES if path.suffix == ".jsonl" else _JSON_LOAD
     command = [OLOPROOF, "scores", "import", path, "--store", store]
     return in_turns(
         timed(*command, before=lambda: store.unlink(missing_ok=True)),
-        timed(sys.executable, "-c", parse, path),
+        timed(sys.executable, "-c", _PLAIN_PARSE[path.suffix], path),
         rounds=3,
     )

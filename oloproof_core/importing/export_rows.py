@@ -20,9 +20,11 @@ from oloproof_core.importing.export_criteria import (
 from oloproof_core.importing.export_extras import ExportExtras
 from oloproof_core.importing.export_totals import How, Total
 from oloproof_core.interface import option
-from oloproof_core.scores.hashes import hashed_id
+from oloproof_core.scores.hashes import hashed_checks, hashed_id
 from oloproof_core.scores.imported import Imported, ImportOptions
 from oloproof_core.scores.source import Source
+
+_TEXT = (str, type(None))
 
 
 class ExportRows:
@@ -50,7 +52,7 @@ class ExportRows:
         self._row_cases, self._row_instruments = array("I"), array("I")
         self._row_values = array("d")
         self._row_rubrics: dict[int, str] = {}
-        self._rubric_hashes: dict[str, str] = {}
+        self._rubric_hashes: dict[object, str] = {}
         self._declined: list[tuple[int, str]] = []
         self._declared = Declared()
 
@@ -124,14 +126,18 @@ class ExportRows:
         better: str | None = None,
         deterministic: bool = False,
         rubric: object = None,
+        checks: object = None,
     ) -> None:
         """Add a number. Give None for an error; NaN and what is not a number are unscored too.
 
         `rubric` is what the judge was told to look for in this case, as any JSON value without the
         answer. Only its hash is kept, and two runs are not compared if a case's rubric changed.
+
+        `checks` is what else the case had to meet, such as assertions or an expected answer. It
+        does not imply a model. If a case's checks changed, this metric alone is not compared.
         """
         instrument = (metric, False, judge, version, threshold, better, deterministic)
-        self._add(case, value, instrument, rubric)
+        self._add(case, value, instrument, rubric, checks)
 
     def add_verdict(
         self,
@@ -145,6 +151,7 @@ class ExportRows:
         better: str | None = None,
         deterministic: bool = False,
         rubric: object = None,
+        checks: object = None,
     ) -> None:
         """Add a pass or fail, or None. A metric that also has any other value is a score.
 
@@ -153,7 +160,7 @@ class ExportRows:
         given and verdicts against a threshold show that lower is better, it is.
         """
         instrument = (metric, True, judge, version, threshold, better, deterministic)
-        self._add(case, passed, instrument, rubric)
+        self._add(case, passed, instrument, rubric, checks)
 
     def add_amounts(self, case: int, amounts: Mapping[str, object]) -> None:
         """Offer this try's `latency` in seconds, `cost`, `tokens`, or other measures from 0 up.
@@ -253,10 +260,15 @@ class ExportRows:
         )
 
     def _add(
-        self, case: int, value: object, instrument: tuple[object, ...], rubric: object
+        self,
+        case: int,
+        value: object,
+        instrument: tuple[object, ...],
+        rubric: object,
+        checks: object,
     ) -> None:
-        if rubric is not None:
-            self._row_rubrics[len(self._row_values)] = self._hashed(rubric)
+        if rubric is not None or checks is not None:
+            self._row_rubrics[len(self._row_values)] = self._hashed(rubric, checks)
         try:
             self._row_values.append(math.nan if value is None else value)  # type: ignore[arg-type]
         except (TypeError, OverflowError):
@@ -267,12 +279,14 @@ class ExportRows:
             self._instruments.setdefault(instrument, len(self._instruments))
         )
 
-    def _hashed(self, rubric: object) -> str:
-        if not isinstance(rubric, str):
-            return hashed_id(rubric)
-        if rubric not in self._rubric_hashes:
-            self._rubric_hashes[rubric] = hashed_id(rubric)
-        return self._rubric_hashes[rubric]
+    def _hashed(self, rubric: object, checks: object) -> str:
+        # Most cases share their texts with others.
+        key = (rubric, checks) if isinstance(rubric, _TEXT) and isinstance(checks, _TEXT) else None
+        if key is None or (hashed := self._rubric_hashes.get(key)) is None:
+            hashed = "" if rubric is None else hashed_id(rubric)
+            hashed += "" if checks is None else hashed_checks(checks)
+            self._rubric_hashes[key] = hashed
+        return hashed
 
     def _explain_declined(self, with_values: set[str]) -> None:
         for name, count in Counter(name for _, name in self._declined).items():

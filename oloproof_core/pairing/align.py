@@ -10,7 +10,7 @@ from oloproof_core._util.arrays import Indices, Mask, run_starts
 from oloproof_core.errors import OloproofError, quote_name
 from oloproof_core.pairing.clusters import cluster_codes, cluster_names
 from oloproof_core.pairing.instruments import check_overlap, check_same_judges, merged
-from oloproof_core.pairing.rubrics import check_same_rubrics
+from oloproof_core.pairing.rubrics import check_same_rubrics, criteria_to_compare
 from oloproof_core.pairing.stages import Stages, staged
 from oloproof_core.pairing.tags import Tags
 from oloproof_core.pairing.versions import versions_spelt_alike
@@ -50,11 +50,12 @@ class Pairing:
         check_overlap(runs, len(self.case_ids))
         check_metrics_exist(policy, runs)
         ruled = {rule.metric for rule in policy.rules}
+        self._comparable = criteria_to_compare(runs, policy)
         self.criteria = under_policy(
             {
                 name: merged(self.runs_with(name), name)
                 for name, criterion in runs[-1].criteria.items()
-                if name in runs[0].criteria or name in ruled or criterion.kind == "preference"
+                if name in self._comparable or name in ruled or criterion.kind == "preference"
             },
             policy,
             runs,
@@ -73,9 +74,7 @@ class Pairing:
 
     def runs_with(self, name: str) -> Sequence[Run]:
         """The runs that a criterion is read from. A preference already compares two versions."""
-        alone = (
-            name not in self.runs[0].criteria or self.runs[-1].criteria[name].kind == "preference"
-        )
+        alone = name not in self._comparable or self.runs[-1].criteria[name].kind == "preference"
         return self.runs[-1:] if alone else self.runs
 
     def paired(self, name: str) -> Paired:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from oloproof_core.errors import quote_name, suggest
 from oloproof_core.policy.document import KeyPath
 from oloproof_core.policy.settings import Policy
+from oloproof_core.scores.hashes import HASHED
 from oloproof_core.scores.run import Better, Criterion, Run
 
 # A name that no file has may be anything, even a prompt pasted into the wrong file.
@@ -39,8 +40,8 @@ def shows_a_model(run: Run, name: str) -> bool:
     """Whether the run has a judge's name or a rubric for this criterion."""
     if name not in run.criteria:
         return False
-    span = run.spans[name]
-    graded = run.rubrics is not None and (run.rubrics[span.start : span.stop] != "").any()
+    span, hashes = run.spans[name], run.rubrics
+    graded = hashes is not None and hashes[span.start : span.stop].str.contains(HASHED).any()
     return run.criteria[name].names_a_judge or bool(graded)
 
 

@@ -276,7 +276,7 @@ class Report(Model):
     runs: list[RunSummary]
     confidence_level: float
     metrics: list[Metric]
-    not_compared: list[str] = Field(description="Criteria found in one file only.")
+    not_compared: list[str] = Field(description="Criteria in one file only, or with other checks.")
     policies: list[PolicyUsed]
     decisions: list[Decision]
     not_decided: list[Skipped]

@@ -10,7 +10,7 @@ from oloproof_core._util.arrays import Floats, Indices, Mask, run_starts
 from oloproof_core._util.limits import MAX_NAME_LENGTH
 from oloproof_core.errors import FAULTS_LISTED, quote_value, refusal
 from oloproof_core.scores.columns import PREFERENCES, TAG
-from oloproof_core.scores.hashes import HASHED, hashed_id
+from oloproof_core.scores.hashes import HASHED, HASHED_CHECKS, hashed_id
 
 BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
 VERDICTS = {
@@ -113,7 +113,7 @@ class Cells:
     def hashes(self, column: str) -> Names:
         """A column that may hold content: each cell that is not yet a hash becomes one."""
         names = self.coded(column, blanks=True)
-        return names.hashed(~names.values.str.contains(f"^({HASHED})?$"))
+        return names.hashed(~names.values.str.contains(f"^({HASHED})?({HASHED_CHECKS})?$"))
 
     def verdicts(self, column: str) -> Floats:
         """1 for a pass, 0 for a fail and NaN for a blank."""

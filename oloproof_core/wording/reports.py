@@ -184,9 +184,9 @@ def _recipes(report: Report) -> list[tuple[Step, ...]]:
 
 def asides(report: Report) -> list[str]:
     """Notes on what was not compared, excluded or new, and on how the files were read."""
-    lone = report.not_compared
+    lone, why = report.not_compared, "in one file only or scored by other checks"
     return [
-        *([f"Not compared, being in one file only: {listed(lone, most=20)}."] if lone else []),
+        *([f"Not compared, being {why}: {listed(lone, most=20)}."] if lone else []),
         *(
             f"Excluded by {policy.name}: {listed(policy.excluded_ids, policy.excluded, 20)}."
             for policy in report.policies

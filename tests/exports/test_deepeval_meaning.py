@@ -93,6 +93,15 @@ def test_tries_that_retrieved_other_passages_are_one_case(export):
     assert case_ids(read(export(*tries))) == {hashed_id("q")}
 
 
+@pytest.mark.parametrize(("shared", "count"), [([], 40), (["the same passage"], 1)])
+def test_one_instruction_for_many_documents_is_many_cases(export, shared, count):
+    cases = [
+        case(f"test_case_{n}", metric(), input="Summarise", retrievalContext=[f"doc {n}", *shared])
+        for n in range(40)
+    ]
+    assert len(case_ids(read(export(*cases)))) == count
+
+
 def test_in_a_run_without_repeats_other_passages_make_another_case(export):
     cases = [
         case(f"test_case_{n}", metric(), input=q, retrievalContext=[n])

@@ -28,11 +28,11 @@ def forms(folder, type):
 
 
 def by_code(*inputs):
-    """A move to a grader that gives scores is refused outright."""
+    """A move to a grader that gives scores, or to other checks, is refused outright."""
     try:
         report = compare(*inputs, judges=None)
     except OloproofError as error:
-        assert "Score both runs" in str(error) or "same criteria" in str(error)
+        assert any(why in str(error) for why in ("Score both", "same criteria", "other checks"))
         return set()
     return {judge.criterion for judge in report.judges if judge.status == "deterministic"}
 

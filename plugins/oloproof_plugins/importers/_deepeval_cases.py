@@ -14,10 +14,10 @@ _PYTEST_ID = re.compile(r"test_\D.*", re.DOTALL)
 
 
 class Twins(NamedTuple):
-    """The inputs that several unnamed cases give to one metric, and whether that is the rule."""
+    """The inputs that several unnamed cases give to one metric, and those that are not repeats."""
 
     inputs: set[str]
-    are_repeats: bool
+    told_apart_by_retrieval: set[str]
 
 
 def find_twins(cases: list[Case]) -> Twins:
@@ -27,7 +27,15 @@ def find_twins(cases: list[Case]) -> Twins:
         if isinstance(case.input, str) and _own_name(case) is None:
             by_input[case.input].append(case)
     inputs = {text for text, alike in by_input.items() if alike[1:] and _share_a_metric(alike)}
-    return Twins(inputs, are_repeats=2 * len(inputs) > len(by_input))
+    if 2 * len(inputs) <= len(by_input):
+        return Twins(inputs, inputs)
+    # An input such as "Summarise" is one instruction for many documents. It has more cases than
+    # the run has inputs, and they share no passage, as repeats of one retrieval would.
+    many = max(len(by_input), 2)
+    instructions = {
+        text for text in inputs if len(by_input[text]) > many and _share_no_passage(by_input[text])
+    }
+    return Twins(inputs, instructions)
 
 
 def add_case(rows: ExportRows, twins: Twins, place: str, case: Case, is_measured: bool) -> int:
@@ -41,7 +49,8 @@ def add_case(rows: ExportRows, twins: Twins, place: str, case: Case, is_measured
     if name is None and isinstance(inputs, str) and inputs in twins.inputs:
         function = None if _POSITION.fullmatch(case.name or "") else (case.name or "").split("[")[0]
         # What the app retrieves may change from one repeat to the next.
-        apart_by += (function, None if twins.are_repeats else case.retrieval_context)
+        is_apart = inputs in twins.told_apart_by_retrieval
+        apart_by += (function, case.retrieval_context if is_apart else None)
     metadata = case.metadata or case.additional_metadata
     crashed = case.trace is not None and case.trace.status == "ERRORED"
     return rows.add_case(
@@ -81,6 +90,13 @@ def _inputs(case: Case) -> object:
         return case.multimodal_input if case.input is None else case.input
     of_user = [turn for turn in turns if turn.role in ("user", None)]
     return [case.scenario, [turn.content if turn.role else turn.input for turn in of_user]]
+
+
+def _share_no_passage(cases: list[Case]) -> bool:
+    """Whether what they retrieved is unrelated. Cases that retrieved just the same count once."""
+    contexts = (case.retrieval_context for case in cases)
+    retrieved = {frozenset(map(str, each)) for each in contexts if isinstance(each, list)}
+    return len(retrieved) > 2 and sum(map(len, retrieved)) == len(frozenset().union(*retrieved))
 
 
 def _share_a_metric(cases: list[Case]) -> bool:

@@ -42,6 +42,15 @@ class Scorer(NamedTuple):
     """The keys of a sample's metadata that its template shows as a rubric, if known."""
     maps_values: bool = False
     """Whether its metrics turn values into numbers with a function of the task's own."""
+    options: str = ""
+    """A hash of all of its options."""
+
+    def checks(self, sample: Sample) -> str | None:
+        """What a built-in check compared the answer with, and how."""
+        if not self.deterministic:
+            return None
+        # Shuffling choices changes the target from run to run.
+        return f"{self.options} {None if sample.choices else _targets(sample.target)}"
 
     def rubric(self, sample: Sample) -> str | None:
         """What the judge was told to look for in this sample, as far as the log holds it."""
@@ -54,11 +63,15 @@ class Scorer(NamedTuple):
         target = sample.target if self.judge and not sample.choices else None
         if not (self.instructions or keys or target):
             return None
-        targets = target if isinstance(target, list) else [target]
-        parts = [self.instructions or "", *(str(each)[:SUMMARY_TEXT_LENGTH] for each in targets)]
+        parts = [self.instructions or "", *_targets(target)]
         if keys:
             parts.append(hashed_id({key: metadata_value(sample, key) for key in keys}))
         return "\0".join(parts)
+
+
+def _targets(target: object) -> list[str]:
+    targets = target if isinstance(target, list) else [target]
+    return [str(each)[:SUMMARY_TEXT_LENGTH] for each in targets]
 
 
 def scorers(log: Log) -> dict[str, Scorer]:
@@ -82,6 +95,7 @@ def _scorer(spec: ScorerSpec, every: list[ScorerSpec], log: Log) -> Scorer:
     scorer = Scorer(
         _model(options.get("model")),
         instructions=hashed_id(told) if told else None,
+        options=hashed_id(options),
         maps_values=any(_values_of("to_float", log.eval.metrics or spec.metrics)),
     )
     if name in _MODEL_GRADED:

@@ -14,6 +14,7 @@ from oloproof_plugins.importers._inspect_cases import Try
 from oloproof_plugins.importers._inspect_log import Log, Result, Score, metadata_value
 from oloproof_plugins.importers._inspect_reducers import Reducer, reducer
 from oloproof_plugins.importers._inspect_scorers import Scorer, declared_keys, scorers
+from oloproof_plugins.importers._outages import is_failed_call
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
@@ -36,6 +37,7 @@ class _Reading(NamedTuple):
     value: object
     counted: float | None = None
     rubric: object = None
+    checks: object = None
 
 
 class _Column(NamedTuple):
@@ -126,10 +128,12 @@ class Scores:
         if sample.invalidation:
             self._rows.note("Samples that were invalidated count as unscored.")
             return _Reading(case, None, counted)
-        if _judge_failed(score):
+        # A custom scorer may catch its judge's error and give it as the explanation of a 0.
+        caught = value == 0 and scorer.judge and is_failed_call(str(score.explanation))
+        if caught or _judge_failed(score):
             self._rows.note("Where the judge or scorer failed, the sample counts as unscored.")
             return _Reading(case, None, counted)
-        return _Reading(case, value, counted, scorer.rubric(sample))
+        return _Reading(case, value, counted, scorer.rubric(sample), scorer.checks(sample))
 
     def _reducers(self, stated: Iterable[Result]) -> list[str]:
         configured = self._log.eval.config.epochs_reducer or []
@@ -169,11 +173,11 @@ class Scores:
         )
         for part, samples, totals in self._parts(metric, readings, results):
             for each in samples:
-                for case, value, _, rubric in each:
+                for case, value, _, rubric, checks in each:
                     if value is _Absent.DECLINED:
                         self._rows.does_not_apply(case, part)
                     else:
-                        add(case, part, value, rubric=rubric)
+                        add(case, part, value, rubric=rubric, checks=checks)
             if scorer.maps_values and not totals:
                 why = "the task maps its values by a function that the log does not hold."
                 self._rows.leave_out(part, why)
@@ -261,6 +265,7 @@ def _reduced(readings: list[_Reading], by: Reducer, low: float, high: float) -> 
         by.settled(values, low, high) if counted else None,
         by.reduce(counted) if counted else None,
         next((each.rubric for each in readings if each.rubric), None),
+        next((each.checks for each in readings if each.checks), None),
     )
 
 

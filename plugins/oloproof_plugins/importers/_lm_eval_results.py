@@ -90,6 +90,12 @@ class Results(Struct):
         grading = [self._config(task).process_results, own]
         return without_addresses(str(grading)) if _CALLS_A_JUDGE.search(str(grading)) else None
 
+    def settings(self, task: str, metric: str) -> str | None:
+        """What a code metric is told to overlook, such as `ignore_case`, if the results say."""
+        own = self._metric(task, metric)
+        overlooked = {key: value for key, value in own.items() if value and "ignore" in key}
+        return str(sorted(overlooked.items())) if own else None
+
     def criteria(self, measure: Measure, sizes: Mapping[str, int]) -> dict[str, list[str]]:
         """The tasks of each criterion, given how many cases each task with this measure has.
 

@@ -10,6 +10,13 @@ from oloproof_plugins.importers._promptfoo_outcomes import SET, Check, kind
 from oloproof_plugins.importers._promptfoo_results import Assertion, Outcome, Test
 
 _VARIABLE = re.compile(r"\{\{\s*([^\s{}|.\[]+)([^{}]*)\}\}")
+# A variable with such a name holds what the app retrieved, which is its output and no instruction.
+_RETRIEVED = re.compile(
+    r"(?!.*(rubric|criteri|expect|reference|ideal|gold|truth|guideline|instruction))"
+    r".*(context|retriev|chunk|passage|snippet|source|search|doc(s|ument|$)|knowledge|evidence)"
+    r"|_conversation$",
+    re.IGNORECASE,
+)
 _WITHOUT_RUBRIC = {"human", "max-score", SET}
 
 
@@ -50,6 +57,17 @@ def stripped_score(checks: list[Check], named_score: object, is_sum: bool) -> fl
     return None if may_fail and score != 1 and (len(kinds) > 1 or not score) else score
 
 
+def demanded(test: Test, checks: Iterable[Check], *, with_thresholds: bool) -> str:
+    """What these assertions ask of an answer, whatever their order and their metrics' names."""
+    asked = [
+        f"{each.type} {each.weight} {each.threshold if with_thresholds else None} "
+        f"{_text(each.config)} {_value(test, each, outcome)}"
+        for each, outcome in checks
+        if each.type != "human"
+    ]
+    return "\0".join(sorted(asked))
+
+
 def joined(names: Iterable[str | None]) -> str | None:
     """Several judges or rubrics as one, whatever their order."""
     return ", ".join(sorted(set(filter(None, names)))) or None
@@ -61,12 +79,11 @@ def _metric(assertion: Assertion, test: Test) -> str | None:
     if "{" not in assertion.metric:
         return assertion.metric
     # A name made from the test's variables may be content.
-    rendered = _rendered(assertion.metric, test)
+    rendered = _rendered(assertion.metric, test.vars or {})
     return rendered if ExportRows.is_name(rendered) else assertion.type
 
 
-def _rendered(template: str, test: Test) -> str:
-    given = test.vars or {}
+def _rendered(template: str, given: Mapping[str, object]) -> str:
     return _VARIABLE.sub(lambda found: f"{given.get(found[1], '')}{found[2].strip()}", template)
 
 
@@ -129,13 +146,21 @@ def _rubric(test: Test, assertion: Assertion, outcome: Outcome | None) -> str | 
     """What a judge is asked: the type, the value with its variables, and any grading prompt."""
     if assertion.type in _WITHOUT_RUBRIC or kind(assertion.type).scored_by != "model":
         return None
+    prompt = _text(assertion.rubric_prompt or test.options.rubric_prompt)
+    return f"{assertion.type}\n{_value(test, assertion, outcome)}\n{prompt}"
+
+
+def _value(test: Test, assertion: Assertion, outcome: Outcome | None) -> str:
+    """An assertion's value with the test's variables, except those that the app retrieved."""
     # A red team grader's value quotes the answer.
     value = None if assertion.type.startswith("promptfoo:redteam:") else assertion.value
     if _is_in_a_file(assertion) and outcome and outcome.metadata:
         value = outcome.metadata.rendered_assertion_value or value
     text = _text(value)
-    prompt = _text(assertion.rubric_prompt or test.options.rubric_prompt)
-    return f"{assertion.type}\n{_rendered(text, test) if '{{' in text else text}\n{prompt}"
+    if "{{" not in text:
+        return text
+    given = (test.vars or {}).items()
+    return _rendered(text, {name: name if _RETRIEVED.match(name) else v for name, v in given})
 
 
 def _text(value: object) -> str:

@@ -27,19 +27,24 @@ class Assertion(Struct, rename="camel", gc=False):
     weight: float = 1.0
     provider: Any = None
     rubric_prompt: Any = None
+    config: Any = None
     members: "tuple[Assertion, ...]" = field(name="assert", default=())
 
 
-class _Marks(Struct, rename="camel", gc=False):
+class Marks(Struct, rename="camel", gc=False):
+    """What promptfoo notes of how an outcome came about."""
+
     grader_error: Any = None
     grading_incomplete: Any = None
     rendered_assertion_value: Any = None
+    rendered_grading_prompt: Any = None
 
 
 class _Tokens(Struct, gc=False):
     completion: Any = None
     prompt: Any = None
     total: Any = None
+    cached: Any = None
 
 
 class _Response(Struct, rename="camel", gc=False):
@@ -55,7 +60,7 @@ class Outcome(Struct, rename="camel", gc=False):
     score: float | bool | None = None
     reason: Any = None
     assertion: Assertion | None = None
-    metadata: _Marks | None = None
+    metadata: Marks | None = None
     tokens_used: _Tokens | None = None
     named_score_weights: dict[str, float | None] | None = None
     component_results: "tuple[Outcome | None, ...] | None" = None

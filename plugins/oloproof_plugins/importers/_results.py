@@ -32,6 +32,7 @@ class Result(Struct, gc=False):
     judge: str | None = None
     version: str | None = None
     rubric: object = None
+    checks: object = None
     better: str | None = None
     by_code: bool = False
     is_verdict: bool = False
@@ -73,11 +74,17 @@ def add_results(rows: ExportRows, tries: Mapping[int, Sequence[Result]]) -> None
                 given.add(name)
 
 
-def _add(rows: ExportRows, case: int, result: Result) -> None:
+def value_of(rows: ExportRows, result: Result) -> object:
+    """The result's value, or None for a 0 that stands for a failed call to its judge."""
     value = typed(result.value)
-    if value == 0 and not result.by_code and is_failed_call(result.reason or ""):
+    if value == 0 and result.reason and not result.by_code and is_failed_call(result.reason):
         rows.note("A 0 whose reason is an error from the judge's client counts as unscored.")
-        value = None
+        return None
+    return value
+
+
+def _add(rows: ExportRows, case: int, result: Result) -> None:
+    value = value_of(rows, result)
     is_verdict = result.is_verdict or value is None or isinstance(value, bool)
     (rows.add_verdict if is_verdict else rows.add_score)(
         case,
@@ -88,4 +95,5 @@ def _add(rows: ExportRows, case: int, result: Result) -> None:
         better=result.better,
         deterministic=result.by_code,
         rubric=result.rubric,
+        checks=None if value is None else result.checks,
     )

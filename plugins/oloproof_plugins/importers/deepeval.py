@@ -1,7 +1,7 @@
 """DeepEval's test run files."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -15,7 +15,9 @@ from oloproof_plugins.importers._typed_json import opening_keys, read_json
 _RUN_KEYS = {"testCases", "conversationalTestCases", "testRunData", "testRunLink"}
 # Json Correctness names a model, but only to word its reason.
 _CODE_ONLY_VERDICTS = {"Exact Match", "Pattern Match", "Json Correctness"}
+_AGAINST_EXPECTED = {"Exact Match", "Contextual Precision", "Contextual Recall"}
 _LOG_SECTION = " \n \n"
+_RESULTS_TO_FIX_STEPS = 3
 
 
 class _Mean(Metric, gc=False):
@@ -51,6 +53,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     twins = find_twins(run.test_cases)
     own: dict[str, list[tuple[int, Metric]]] = defaultdict(list)
     of_parts: dict[str, list[_OfPart]] = defaultdict(list)
+    expected: dict[int, object] = {}
     for section, cases in [
         ("testCases", run.test_cases),
         ("conversationalTestCases", run.conversational_test_cases),
@@ -59,6 +62,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
             metrics = _own_metrics(case)
             parts = list(_part_metrics(case)) if case.trace or case.turns or case.test_cases else ()
             handle = add_case(rows, twins, f"{section}[{index}]", case, bool(metrics or parts))
+            expected[handle] = case.expected_output
             if options.amounts:
                 rows.add_amounts(handle, amounts(case))
             for metric in metrics:
@@ -72,7 +76,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     for name in {**own, **of_parts, **stated}:
         criteria = _by_criterion(name, own[name], of_parts[name])
         for criterion, results in criteria.items():
-            _add_metric(rows, criterion, name, results)
+            _add_metric(rows, criterion, name, results, expected)
         if name in stated:
             _state_totals(rows, stated[name], criteria, own[name], of_parts[name])
     return rows.imported()
@@ -163,17 +167,27 @@ def _passes_at_zero(metrics: list[Metric]) -> bool:
 
 
 def _add_metric(
-    rows: ExportRows, criterion: str, name: str, results: list[tuple[int, Metric]]
+    rows: ExportRows,
+    criterion: str,
+    name: str,
+    results: list[tuple[int, Metric]],
+    expected: Mapping[int, object],
 ) -> None:
     is_code, verdict_name = name in _CODE_ONLY_VERDICTS, f"{criterion} passed"
     has_rubric = "GEval" in name or name == "Prompt Alignment"
     passes_at_zero = _passes_at_zero([metric for _, metric in results])
+    steps = _fixed_steps([metric for _, metric in results]) if "GEval" in name else {}
     add_score, add_verdict = rows.add_score, rows.add_verdict
     for case, metric in results:
         score, threshold = _score(metric), metric.threshold
         by_code = is_code and (metric.evaluation_model is None or name == "Json Correctness")
         judge = None if by_code else metric.evaluation_model
         rubric = _rubric(metric.verbose_logs) if has_rubric and score is not None else None
+        checks: object = steps.get(rubric)
+        if score is not None and name in _AGAINST_EXPECTED:
+            checks = expected[case]
+        elif score is not None and name == "Pattern Match" and metric.verbose_logs:
+            checks = metric.verbose_logs.partition(_LOG_SECTION)[0]
         add: Callable[..., None] = add_score
         version = better = None
         if metric.strict_mode and passes_at_zero:
@@ -200,6 +214,7 @@ def _add_metric(
             better=better,
             deterministic=by_code,
             rubric=rubric,
+            checks=checks,
         )
         if metric.threshold is not None:
             add_verdict(
@@ -211,6 +226,7 @@ def _add_metric(
                 threshold=threshold,
                 deterministic=by_code,
                 rubric=rubric,
+                checks=checks,
             )
 
 
@@ -219,10 +235,27 @@ def _rubric(logs: str | None) -> str | None:
     if not logs or not logs.startswith(("Criteria:\n", "Prompt Instructions:\n")):
         return None
     first, _, rest = logs.partition(_LOG_SECTION)
-    # Given criteria, DeepEval has the judge write the steps anew in each run.
+    # Given criteria, the judge may have written the steps.
     asked = rest.partition(_LOG_SECTION)[0] if first == "Criteria:\nNone" else first
     bands = rest.partition(f"{_LOG_SECTION}Rubric:\n")[2].partition(_LOG_SECTION)[0]
     return asked if bands in ("", "None") else f"{asked}\n{bands}"
+
+
+def _fixed_steps(metrics: list[Metric]) -> dict[str | None, str]:
+    """The evaluation steps of each rubric whose results all have the same ones.
+
+    Unless the user gives steps, DeepEval has the judge write them anew for each case.
+    """
+    by_rubric = defaultdict(list)
+    for metric in metrics:
+        if (logs := metric.verbose_logs) and _score(metric) is not None:
+            steps = logs.partition(f"{_LOG_SECTION}Evaluation Steps:\n")[2]
+            by_rubric[_rubric(logs)].append(steps.partition(_LOG_SECTION)[0])
+    return {
+        rubric: steps[0]
+        for rubric, steps in by_rubric.items()
+        if rubric and len(steps) >= _RESULTS_TO_FIX_STEPS and len(set(steps)) == 1
+    }
 
 
 def _state_totals(

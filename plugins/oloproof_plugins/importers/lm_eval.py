@@ -92,9 +92,18 @@ def _add_task(
     is_verdict = bool(_CODE_VERDICT.fullmatch(metric))
     better, rubric = results.better(task, metric), results.grading(task, metric)
     by_code = rubric is None and (is_verdict or bool(_CODE_SCORE.fullmatch(metric)))
+    checks = results.settings(task, metric) if by_code else None
     for case, value in values.items():
         add = rows.add_verdict if is_verdict or isinstance(value, bool) else rows.add_score
-        add(case, criterion, value, better=better, deterministic=by_code, rubric=rubric)
+        add(
+            case,
+            criterion,
+            value,
+            better=better,
+            deterministic=by_code,
+            rubric=rubric,
+            checks=checks,
+        )
     rows.state_total(criterion, results.total(task, measure), cases=values, tolerance=TOLERANCE)
 
 

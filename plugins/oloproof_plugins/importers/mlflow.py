@@ -8,10 +8,16 @@ from oloproof_core import ExportRows, Imported, ImportOptions, Source, hashed_id
 from oloproof_core.kit import option
 from oloproof_plugins.importers._mlflow_traces import Assessment, Trace, read_traces
 from oloproof_plugins.importers._records import column_names
-from oloproof_plugins.importers._results import Result, add_results, typed
+from oloproof_plugins.importers._results import Result, add_results, value_of
 
 _DIGEST = "mlflow.assessment.scorerDigest"
 _BY_CODE = {"regex_match", "pii_detection", "response_length"}
+_EXPECTATIONS_READ = {
+    "correctness": ("expected_response", "expected_facts"),
+    "equivalence": ("expected_response",),
+    "retrieval_sufficiency": ("expected_response", "expected_facts"),
+    "expectations_guidelines": ("guidelines",),
+}
 
 Traces = list[tuple[str, Trace]]
 
@@ -43,6 +49,9 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     for place, trace in traces:
         results = list(_results(rows, trace, run, scored))
         expected = {e.assessment_name: e.expectation for e in trace.assessments if e.expectation}
+        for result in results:
+            if keys := _EXPECTATIONS_READ.get(result.name):
+                result.checks = [result.checks, *map(expected.get, keys)]
         tags = {"tags": _users_own(trace.tags), "metadata": _users_own(trace.trace_metadata)}
         case = rows.add_case(
             place,
@@ -138,7 +147,8 @@ def _result(first: Assessment, last: Assessment, *, failed: bool) -> Result:
         reason=last.rationale,
         evaluator=digest,
         judge=first.source.source_id if kind in ("LLM_JUDGE", "AI_JUDGE") else None,
-        rubric=first.stated("guideline") or digest,
+        rubric=first.stated("guideline") or (None if kind == "CODE" else digest),
+        checks=digest if kind == "CODE" else None,
         by_code=kind == "CODE" and first.assessment_name in _BY_CODE,
     )
 
@@ -146,9 +156,10 @@ def _result(first: Assessment, last: Assessment, *, failed: bool) -> Result:
 def _mean(rows: ExportRows, results: Sequence[Result]) -> Result:
     """One scorer's feedback on several chunks or spans of a trace."""
     rows.note("Where a trace has several values under one name, their mean is read.")
-    values = [None if each.failed else typed(each.value) for each in results]
+    values = [None if each.failed else value_of(rows, each) for each in results]
     numbers = [value for value in values if isinstance(value, int | float)]
     merged = results[0]
     merged.is_verdict = all(isinstance(number, bool) for number in numbers)
+    merged.reason = None
     merged.value = fmean(numbers) if len(numbers) == len(values) else None
     return merged

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
 from oloproof_plugins.importers._promptfoo_assertions import (
     Measure,
+    demanded,
     joined,
     measures,
     stripped_score,
@@ -18,8 +19,10 @@ from oloproof_plugins.importers._promptfoo_cases import (
     refuse_redacted_twins,
     restore_assertions,
 )
+from oloproof_plugins.importers._promptfoo_outages import mark_unanswered
 from oloproof_plugins.importers._promptfoo_outcomes import (
     COMPARISONS,
+    SET,
     Check,
     checks_of,
     invert_negated,
@@ -49,6 +52,7 @@ class _Try(NamedTuple):
     by_metric: dict[str, Measure]
     named_scores: Mapping[str, Any]
     weights: Mapping[str, float | None]
+    checks: list[Check]
 
 
 @hookimpl
@@ -119,6 +123,8 @@ def _is_stripped(result: Result) -> bool:
 
 
 def _tries(rows: ExportRows, column: Column) -> list[_Try]:
+    if mark_unanswered((test, result.grading_result) for _, test, result in column.results):
+        rows.note("A 0 for which a judge sent no reply and used no tokens counts as unscored.")
     checks: list[list[Check]] = [
         checks_of(test.assertions or (), None if _errored(result) else result.grading_result)
         for _, test, result in column.results
@@ -141,7 +147,8 @@ def _tries(rows: ExportRows, column: Column) -> list[_Try]:
                 elif _is_stripped(result):
                     score_left = stripped_score(each.checks, named.get(name), is_sum)
                     by_metric[name] = each._replace(score=score_left)
-        tries.append(_Try(add_case(rows, place, test), test, result, by_metric, named, weights))
+        case = add_case(rows, place, test)
+        tries.append(_Try(case, test, result, by_metric, named, weights, its))
     if not any(each.result.grading_result for each in tries) and any(
         _is_stripped(each.result) for each in tries
     ):
@@ -166,9 +173,9 @@ def _add_values(rows: ExportRows, tries: list[_Try]) -> set[str]:
         rows.note("Left out scores that no assertion declares and whose names are free text.")
     extras = sorted(filter(_is_score_name, undeclared))
 
-    for case, test, result, by_metric, named, _ in tries:
+    for case, test, result, by_metric, named, _, checks in tries:
         for name, measure in by_metric.items():
-            _add_measure(rows, case, name, measure, is_score=name in scores)
+            _add_measure(rows, case, test, name, measure, is_score=name in scores)
         measured = by_metric.values()
         ungraded = _errored(result) or any(each.score is None for each in measured)
         for name in extras:
@@ -176,12 +183,16 @@ def _add_values(rows: ExportRows, tries: list[_Try]) -> set[str]:
                 rows.add_score(case, name, None if ungraded else named[name])
         if by_metric:
             ungraded = ungraded or bool(result.grading_result and threw(result.grading_result))
+            # A rubric is guarded under its own metric. This one only shows that a model judged.
+            by_model = not ungraded and any(each.rubric for each in measured)
+            asked = demanded(test, checks, with_thresholds=True)
             rows.add_verdict(
                 case,
                 _WHOLE_TEST,
                 None if ungraded and not _has_no_output(result) else result.success,
                 judge=joined([each.judge for each in measured]),
-                rubric=None if ungraded else joined([each.rubric for each in measured]),
+                rubric=_WHOLE_TEST if by_model else None,
+                checks=None if ungraded else f"{asked}\0{test.assert_scoring_function}",
                 threshold=test.threshold,
                 deterministic=not test.assert_scoring_function
                 and all(each.by_code for each in measured),
@@ -201,7 +212,9 @@ def _runs_a_script(test: Test) -> bool:
     )
 
 
-def _add_measure(rows: ExportRows, case: int, name: str, measure: Measure, is_score: bool) -> None:
+def _add_measure(
+    rows: ExportRows, case: int, test: Test, name: str, measure: Measure, is_score: bool
+) -> None:
     score, passed, _, is_plain, judge, rubric, threshold, by_code, checks = measure
     first, version, better = checks[0][0], None, None
     scored_by, _, negated, base = kind(first.type)
@@ -220,12 +233,24 @@ def _add_measure(rows: ExportRows, case: int, name: str, measure: Measure, is_sc
         "threshold": threshold,
         "deterministic": by_code,
         "rubric": rubric,
+        "checks": None if score is None else _checks_of_metric(test, checks),
     }
     if is_score:
         rows.add_score(case, name, score, better=better, **how)
         rows.add_verdict(case, f"{name} passed", passed, **how)
     else:
         rows.add_verdict(case, name, score, better=better, **how)
+
+
+def _checks_of_metric(test: Test, checks: list[Check]) -> str:
+    """A lone assertion's threshold is in the judge's version already."""
+    members = [
+        each
+        for one, outcome in checks
+        if one.type == SET
+        for each in checks_of(one.members, outcome)
+    ]
+    return demanded(test, checks + members, with_thresholds=len(checks + members) > 1)
 
 
 def _state_test_count(
@@ -257,7 +282,7 @@ def _state_named_totals(
         return
     # promptfoo's own figure for a try, where ours is weighted, merged, inverted or withheld.
     as_written: dict[str, dict[int, float]] = defaultdict(dict)
-    for case, _, _, by_metric, named, weights in tries:
+    for case, _, _, by_metric, named, weights, _ in tries:
         for name in by_metric.keys() | named.keys():
             ours, weight = by_metric.get(name), _number(weights.get(name, 1))
             if not (ours and ours.is_plain and weight == 1 and ours.checks[0][0].metric):

@@ -105,12 +105,12 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
 def _results(rows: ExportRows, case: _Case) -> Iterator[Result]:
     for outcomes in (case.assertions, case.scores, case.labels):
         for name, outcome in outcomes.items():
-            yield _result(rows, name, outcome, failed=False)
+            yield _result(rows, case, name, outcome, failed=False)
     for outcome in case.evaluator_failures:
-        yield _result(rows, outcome.name, outcome, failed=True)
+        yield _result(rows, case, outcome.name, outcome, failed=True)
 
 
-def _result(rows: ExportRows, name: str, outcome: _Outcome, *, failed: bool) -> Result:
+def _result(rows: ExportRows, case: _Case, name: str, outcome: _Outcome, *, failed: bool) -> Result:
     evaluator = outcome.source or _Evaluator()
     settings = evaluator.settings()
     by_code, model = evaluator.name in _BY_CODE, settings.get("model")
@@ -120,6 +120,8 @@ def _result(rows: ExportRows, name: str, outcome: _Outcome, *, failed: bool) -> 
             case [int(low), int(high)]:
                 rows.state_scale(name, low, high)
     version = outcome.evaluator_version
+    is_shown = evaluator.name == "EqualsExpected" or settings.get("include_expected_output")
+    expected = case.expected_output if is_shown else None
     return Result(
         name,
         outcome.value,
@@ -129,6 +131,7 @@ def _result(rows: ExportRows, name: str, outcome: _Outcome, *, failed: bool) -> 
         judge=model if isinstance(model, str) else None,
         version=version if not version or rows.is_name(version) else hashed_id(version),
         rubric=None if by_code else rubric or None,
+        checks=[evaluator.name, rubric, expected] if by_code or expected is not None else None,
         by_code=by_code,
     )
 

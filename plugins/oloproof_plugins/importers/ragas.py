@@ -43,6 +43,11 @@ _BY_CODE = re.compile(
     r"(non_llm|id_based)_\w+|(bleu|rouge|chrf|data_compare)_score|exact_match|string_present"
     r"|tool_call_(accuracy|f1)|quoted_spans_alignment"
 )
+_AGAINST_REFERENCE = re.compile(
+    r"(bleu|rouge|chrf|data_compare)_score|exact_match|string_present|factual_correctness"
+    r"|answer_(correctness|similarity|accuracy)|nv_accuracy|(semantic|non_llm_string)_similarity"
+    r"|(llm_)?context_(entity_)?recall"
+)
 _LOWER_IS_BETTER = re.compile(r"noise_sensitivity\w*|harmfulness|maliciousness")
 _BUILT_IN = (_FRACTION, _ONE_TO_FIVE, _BY_CODE, _LOWER_IS_BETTER)
 
@@ -146,6 +151,12 @@ def _value(cell: object) -> tuple[object, str | None]:
     return typed(cell), None
 
 
+def _reference(sample: Record) -> object:
+    reference = nested(sample.get("reference", sample.get("ground_truth")))
+    # A table cannot say whether its 42 was a number or a text.
+    return " ".join(str(typed(reference)).split()).removesuffix(".0") if reference else None
+
+
 def _result(sample: Record, metric: str) -> Result:
     value, reason = _value(sample.get(metric))
     base = _base(metric)
@@ -154,6 +165,7 @@ def _result(sample: Record, metric: str) -> Result:
         value,
         reason=reason or str(sample.get(f"{metric}_reason")),
         rubric=nested(sample.get("rubrics")) if "rubric" in base else None,
+        checks=_reference(sample) if _AGAINST_REFERENCE.fullmatch(base) else None,
         better="lower" if _LOWER_IS_BETTER.fullmatch(base) else None,
         by_code=bool(_BY_CODE.fullmatch(base)),
         is_verdict=not (_FRACTION.fullmatch(base) or _ONE_TO_FIVE.fullmatch(base)),
