@@ -151,7 +151,7 @@ BY_A_MODEL = {"deepeval steps", "mlflow expectation"}
 def test_every_tool_that_holds_its_checks(tmp_path, kind):
     strict, same, loose = (read(EXPORTS[kind](tmp_path, text)) for text in ("a", "a", "b"))
     assert strict.id == loose.id
-    metric = next(iter(strict.criteria))
+    metric = "set" if "set" in strict.criteria else next(iter(strict.criteria))
     standing = compare(strict, same, policy=policy(metric), judges=None).judges[0]
     assert (standing.status == "deterministic") == (kind not in BY_A_MODEL)
     with pytest.raises(OloproofError, match="other checks"):
