@@ -14,6 +14,7 @@ EXPORTS = Path(__file__).parents[1] / "exports" / "files"
 PAIR = {"baseline": EXAMPLE["before.csv"], "candidate": EXAMPLE["after.csv"]}
 GATED = PAIR | {"policy": EXAMPLE["release.yaml"]}
 AS_BROWSER = {"Accept": "text/html"}
+BY_MODEL = {"system": "model"}
 TOKEN = "a-token-for-tests-only"
 BAD_FILE = b"case_id,criterion,passed\na,ok,true\nb,ok,maybe\n"
 

@@ -80,6 +80,16 @@ def test_two_files_on_one_zone_are_shared_out_swapped_and_removed(server, page):
     expect(page.locator("h1")).to_have_text("before")
 
 
+def test_a_chosen_policy_is_removed(server, page):
+    page.goto(server.address)
+    unfold(page, "A policy file")
+    for field, file in GATED.items():
+        give(page, field, file)
+    press(page, "Remove release.yaml")
+    press(page, "Compare")
+    shows(page, "nothing is decided")
+
+
 def test_a_rule_has_only_its_own_fields_and_the_real_criteria(server, page):
     compared(server, page, **PAIR)
     shows(page, "nothing is decided")

@@ -9,7 +9,8 @@ import pytest
 from inputs import write_pair
 from oloproof_core import RunStore, compare
 from reporters.support import Page
-from web.support import AS_BROWSER, BAD_FILE, EXPORTS, GATED, PAIR, scores, started
+from web.browsers import press, shows
+from web.support import AS_BROWSER, BAD_FILE, BY_MODEL, EXPORTS, GATED, PAIR, scores, started, table
 
 
 def test_curl_gets_the_commands_own_json(server, need_program, oloproof, example):
@@ -133,9 +134,20 @@ def test_twenty_uploads_at_once_lose_nothing(server):
     upload_twenty_at_once(server, server.folder / ".oloproof")
 
 
-def test_postgresql_serves_the_same(tmp_path, postgresql):
+def test_postgresql_serves_the_same(tmp_path, postgresql, page):
     with started(tmp_path, "--store", postgresql) as server:
         upload_twenty_at_once(server, postgresql)
         answer = server.upload(GATED)
         assert server.client.get(answer.headers["Content-Location"]).json() == answer.json()
+        ranking = server.client.post("/ranking", files={"files": table("a", "b")}, data=BY_MODEL)
+        assert server.client.get(ranking.headers["Content-Location"]).json() == ranking.json()
+        page.goto(f"{server.address}/runs")
+        for name in ("before", "after"):
+            page.check(f"[data-name={name}] input")
+        press(page, "Compare")
+        press(page, "Use the suggested rules")
+        shows(page, "Gate: BLOCK")
+        RunStore(postgresql).delete("after")
+        page.reload()
+        shows(page, "'after' has been deleted")
     assert not (tmp_path / ".oloproof").exists()

@@ -1,6 +1,8 @@
 """The web page's wording: fields in place of flags, and sentences in place of commands."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from oloproof_core.kit import CommandLine, Interface, Step, counted
@@ -62,7 +64,11 @@ class Browser(Interface):
         return f"'{' '.join(map(str, values))}' in {field}" if values else field
 
     def retry(self, options: Sequence[tuple[Any, ...]]) -> str:
-        sentence = f"Give {' and '.join(self.option(*given) for given in options)}."
+        said = []
+        for name, alike in groupby(options, itemgetter(0)):
+            values = " and ".join(f"'{' '.join(map(str, given[1:]))}'" for given in alike)
+            said.append(f"{values} in {self.option(name)}")
+        sentence = f"Give {', and '.join(said)}."
         self._retries[sentence] = options
         return sentence
 

@@ -81,14 +81,17 @@ class Form:
     def file(self, field: str) -> Source | None:
         return next(iter(self.files(field)), None)
 
-    def files(self, field: str) -> list[Source]:
-        """Uploads of one name and content are one source."""
+    def files(self, field: str, *, apart: bool = False) -> list[Source]:
+        """Uploads of one name and content are one source, unless this field's are kept apart."""
         if field not in self._files:
-            found = (self._read(field, upload) for upload in self.data.getlist(field))
+            known = {} if apart else self._sources
+            found = (self._read(field, upload, known) for upload in self.data.getlist(field))
             self._files[field] = [file for file in found if file]
         return self._files[field]
 
-    def _read(self, field: str, upload: UploadFile | str) -> Source | None:
+    def _read(
+        self, field: str, upload: UploadFile | str, known: dict[tuple[str, bytes], Source]
+    ) -> Source | None:
         if not isinstance(upload, UploadFile):
             if upload:
                 raise OloproofError(f"{field} must be an uploaded file, as in -F {field}=@FILE.")
@@ -97,11 +100,10 @@ class Form:
             return None
         # Importers read the name, such as the task in lm-eval's.
         name = PureWindowsPath(upload.filename or "").name.strip(". ") or field
-        upload.file.seek(0)
         name, content = name[-_LONGEST_FILE_NAME:], upload.file.read()
-        if (name, content) not in self._sources:
-            self._sources[name, content] = Source(name, content=content)
-        return self._sources[name, content]
+        if (name, content) not in known:
+            known[name, content] = Source(name, content=content)
+        return known[name, content]
 
 
 Endpoint: TypeAlias = Callable[[Request], Awaitable[Response]]

@@ -15,7 +15,7 @@ from oloproof_plugins.web.policies import OwnPolicy, PolicyText
 
 IN_THE_FORM = "-"
 """Stands in an address for a link that is too long for one, and is sent as a field."""
-_LONGEST_LINK = 6000  # Common proxies refuse a request line past 8 KiB.
+_LONGEST_LINK = 3400  # By default, nginx fails an answer whose headers pass 4 KiB.
 _MAX_UNPACKED_BYTES = 12 * 1024**2
 _MAX_POLICIES = 8
 

@@ -41,7 +41,8 @@ def as_read(options: core.ImportOptions) -> dict[str, Any]:
 
 def read_sides(form: Form, policies: Sequence[kit.Policy] | None) -> kit.Inputs:
     """The baseline and the candidate, or one of them. Several files on a side are its tries."""
-    sides = {role: files for role in ROLES if (files := form.files(role))}
+    apart = form.text("baseline_name") != form.text("candidate_name")
+    sides = {role: files for role in ROLES if (files := form.files(role, apart=apart))}
     if not sides:
         raise OloproofError("choose a baseline file and a candidate file, or one alone.")
     picks = [form.text(f"{role}_select") for role in ROLES]
@@ -50,7 +51,7 @@ def read_sides(form: Form, policies: Sequence[kit.Policy] | None) -> kit.Inputs:
         if role not in roles and form.text(f"{role}_name"):
             raise OloproofError(f"the {role} has a name and no file. Choose its file.")
     names = [form.text(f"{role}_name") or "" for role in roles]
-    if len(sides) == 2 and not all(picks) and names[0] == names[1]:
+    if len(sides) == 2 and not all(picks):
         _refuse_one_file_twice(*sides.values())
 
     def read(select: Sequence[str | None]) -> kit.Inputs:

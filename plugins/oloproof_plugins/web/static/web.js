@@ -22,7 +22,7 @@ function showFiles() {
     if (tries) tries.hidden = files.length < 2;
   }
   const swap = one("[data-swap]");
-  if (swap) swap.hidden = ![...held.values()].flat().length;
+  if (swap) swap.hidden = !held.get("baseline")?.length && !held.get("candidate")?.length;
 }
 
 function fileItem(files, at) {
@@ -40,14 +40,15 @@ function fileItem(files, at) {
 
 function choose(input, chosen) {
   const files = [...chosen];
-  const other = zoneInputs().find(({ name }) => name !== input.name);
+  const other = { baseline: "candidate", candidate: "baseline" }[input.name];
   if (input.name === "files") {
     files.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
     held.set("files", [...(held.get("files") ?? []), ...files]);
-  } else if (other && files.length === 2 && !held.get(other.name)?.length) {
-    files.sort((a, b) => a.lastModified - b.lastModified);
+  } else if (other && files.length === 2 && !held.get(other)?.length) {
+    const saysEarlier = ({ name }) => /before|base|old/i.test(name);
+    files.sort((a, b) => saysEarlier(b) - saysEarlier(a) || a.lastModified - b.lastModified);
     held.set("baseline", [files[0]]).set("candidate", [files[1]]);
-    one("[role=status]", input.form).textContent = "The older file is the baseline. Swap them if that is wrong.";
+    one("[role=status]", input.form).textContent = "Is that the right baseline? If not, swap them.";
   } else if (files.length) held.set(input.name, files);
   showFiles();
 }
@@ -138,12 +139,11 @@ async function send(form, submitter) {
 }
 
 function show(answer, response, isUpload) {
-  const policy = one("#file-form [name=policy]");
   for (const id of ["#intro", "#files", "#result"]) {
     if (one(id, answer)) one(id)?.replaceWith(one(id, answer));
   }
   // Once it is read, a policy is the report's to keep or remove.
-  if (!response.ok && policy) one("#file-form [name=policy]").replaceWith(policy);
+  if (response.ok && one("#files", answer)) held.delete("policy");
   prepare();
   document.title = answer.title;
   const address = response.headers.get("Content-Location") ?? one("#file-form")?.dataset.home ?? "/runs";
