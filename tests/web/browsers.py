@@ -53,6 +53,12 @@ class Firefox:
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
 
+    def click(self, selector, by=By.CSS_SELECTOR):
+        """From the middle of the window, where no bar lies over it."""
+        found = self.driver.find_element(by, selector)
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", found)
+        found.click()
+
     def fill(self, selector, *values):
         """Types text, or gives files to a file input."""
         self.find(selector).send_keys("\n".join(map(str, values)))
@@ -63,7 +69,7 @@ class Firefox:
     def press(self, name):
         """Clicks the button, link or summary whose text starts so."""
         path = f'(//button|//a|//summary)[starts-with(normalize-space(), "{name}")]'
-        self.driver.find_element(By.XPATH, path).click()
+        self.click(path, By.XPATH)
 
     def key(self, keys):
         webdriver.ActionChains(self.driver).send_keys(keys).perform()
