@@ -7,15 +7,17 @@ import numpy as np
 from oloproof_core.api.inputs import Side, read_runs
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
-from oloproof_core.gate.decide import decide, is_settled
+from oloproof_core.gate.decide import decide, has_failed
 from oloproof_core.interface import option
 from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
-from oloproof_core.pairing.align import Pairing
+from oloproof_core.pairing.align import Pairing, suite
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policies
 from oloproof_core.scores.hashes import is_hashed_id
 from oloproof_core.scores.imported import ImportOptions
 from oloproof_core.scores.run import Run
+
+_LONG_STRETCH = 10
 
 
 def next_cases(
@@ -37,9 +39,8 @@ def next_cases(
     runs = read_runs(
         baseline, candidate, importer=importer, options=options, select=select, policy=policies
     )
-    for settings in policies:
-        if not settings.stages:
-            raise settings.error((), "it has no stages. Add such as `stages: [60, 125, 250]`.")
+    if not any(settings.stages for settings in policies):
+        raise policies[0].error((), "it has no stages. Add such as `stages: [60, 125, 250]`.")
     check_stages(policies, runs * 2, attempt)
     if any(map(is_hashed_id, runs[0].case_ids)):
         raise OloproofError(
@@ -47,21 +48,19 @@ def next_cases(
             f"pick their id with {option('case_id', 'KEY')}."
         )
     if len(runs) == 1:
-        pairings = [
-            Pairing(runs, settings.model_copy(update={"rules": (), "metrics": {}}))
-            for settings in policies
-        ]
+        pairings = [suite(runs, settings) for settings in policies]
     else:
         histories = Histories.read(judges)
         contexts = [Context(runs, settings, histories, attempt) for settings in policies]
         verdicts = [verdict for context in contexts for verdict in decide(context)]
-        open_contexts = {verdict.context for verdict in verdicts if verdict.awaits_cases}
-        if is_settled(verdicts):
-            # A batch that was cut short is finished first, unless a rule has already failed.
-            failed = any(verdict.blocks and verdict.alone.state == "FAIL" for verdict in verdicts)
-            undecided = (v.context for v in verdicts if v.alone.state == "INSUFFICIENT_EVIDENCE")
-            open_contexts = set() if failed else set(undecided)
-        pairings = [context.pairing for context in contexts if context in open_contexts]
+        if has_failed(verdicts):
+            return []
+        undecided = {
+            verdict.context
+            for verdict in verdicts
+            if verdict.awaits_cases or verdict.alone.state == "INSUFFICIENT_EVIDENCE"
+        }
+        pairings = [context.pairing for context in contexts if context in undecided]
     return list(dict.fromkeys(case for pairing in pairings for case in _next(pairing, attempt)))
 
 
@@ -78,16 +77,17 @@ def check_stages(policies: Sequence[Policy], runs: Sequence[Run], attempt: str |
 
 
 def _next(pairing: Pairing, attempt: str) -> list[str]:
-    """The rest of a stage that was barely begun, or else the next one.
+    """The rest of a stage that was cut short, or else the next one.
 
-    A few cases that never come back, because they crash, must not keep a loop going for ever.
+    Cases that crash and never come back are scattered through the order. Only a long stretch at
+    its end was not asked for, and asking for the others again could go on for ever.
     """
     stages = pairing.stages(attempt)
     done = np.zeros(len(pairing.case_ids), bool)
     if len(pairing.runs) == 2:
         done = pairing.case_ids.is_in(pairing.runs[1].case_ids.implode()).to_numpy()
-    barely_begun = done[stages.of_case == stages.reached].mean() <= 0.5
-    target = stages.reached + (not barely_begun)
+    cut_short = stages.untried >= _LONG_STRETCH or not done.any()
+    target = stages.reached + (not cut_short)
     if target > stages.last:
         return []
     return pairing.case_ids.filter(

@@ -12,7 +12,7 @@ from oloproof_core.gate.statistic import statistic_for, usual_statistic
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.measurement import bars_of
 from oloproof_core.judges.standing import Standing, standing
-from oloproof_core.pairing.align import Pairing
+from oloproof_core.pairing.align import Pairing, awaiting_criteria
 from oloproof_core.policy.direction import direction, required_direction
 from oloproof_core.policy.every_metric import for_each_metric
 from oloproof_core.policy.patterns import matching
@@ -32,6 +32,8 @@ class Context:
         self, runs: Sequence[Run], policy: Policy, histories: Histories, attempt: str | None = None
     ) -> None:
         policy = for_each_metric(policy, runs[0])
+        if attempt and policy.stages:
+            runs = awaiting_criteria(runs, policy, attempt)
         self.runs, self.policy, self.histories = runs, policy, histories
         self.method = Method(policy.interval)
         self.pairing = Pairing(runs, policy)
@@ -114,7 +116,7 @@ class Context:
 
     def turns(self, rule: Rule) -> bool:
         """Whether the rule sees changes negated, because lower is better."""
-        return rule.compares and direction(self.criterion(rule)) == "lower"
+        return rule.compares and not rule.tries and direction(self.criterion(rule)) == "lower"
 
     def runs_read_by(self, rule: Rule) -> Sequence[Run]:
         """Both runs, or the candidate alone."""

@@ -14,6 +14,7 @@ from oloproof_core.interface import Step
 from oloproof_core.judges.next_steps import steps_for_people
 from oloproof_core.policy.rule import Rule, Ruling, State
 from oloproof_core.stats.goal import Goal
+from oloproof_core.stats.quantiles import TypicalChange
 from oloproof_core.stats.together import holm, shared_level
 
 Unfit = Literal[
@@ -120,8 +121,12 @@ def outcome(verdicts: Sequence[Verdict]) -> tuple[Outcome, ExitCode]:
 
 def is_settled(verdicts: Sequence[Verdict]) -> bool:
     """Whether running a further stage would be wasted: a rule has failed, or none awaits cases."""
-    failed = any(verdict.blocks and verdict.alone.state == "FAIL" for verdict in verdicts)
-    return failed or not any(verdict.awaits_cases for verdict in verdicts)
+    return has_failed(verdicts) or not any(verdict.awaits_cases for verdict in verdicts)
+
+
+def has_failed(verdicts: Sequence[Verdict]) -> bool:
+    """Whether a rule blocks on a FAIL, which no further case can undo."""
+    return any(verdict.blocks and verdict.alone.state == "FAIL" for verdict in verdicts)
 
 
 def _levels(context: Context, rules: Sequence[Rule]) -> list[float]:
@@ -148,7 +153,7 @@ def _decide(context: Context, rule: Rule, level: float) -> Verdict:
         alone, unfit = context.ask(rule, evidence), "approximate_method_not_allowed"
     if not context.has_started(rule):
         alone, unfit = Ruling.undecided("no_cases_in_stage"), "no_cases_in_stage"
-    elif context.is_early and alone.state == "PASS" and not rule.passes_early:
+    elif context.is_early and alone.state == "PASS" and not _passes_early(rule, evidence):
         alone, unfit = Ruling.undecided("needs_last_stage"), unfit or "needs_last_stage"
     verdict = Verdict(context, rule, evidence, goal, alone, unfit)
     if by_labels := labels_cannot_compare(context, rule):
@@ -162,6 +167,11 @@ def _decide(context: Context, rule: Rule, level: float) -> Verdict:
     if rule.requires_manual_review:
         return replace(verdict, review="policy_requires_review")
     return verdict
+
+
+def _passes_early(rule: Rule, evidence: Evidence) -> bool:
+    """The total of an amount has no interval, so part of the suite says nothing of the bill."""
+    return rule.passes_early and not isinstance(evidence.statistic, TypicalChange)
 
 
 def _unfit(context: Context, rule: Rule, evidence: Evidence) -> Unfit | None:

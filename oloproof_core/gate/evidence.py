@@ -110,8 +110,12 @@ class Evidence:
         lower, upper, guaranteed = statistic.interval(method, level or self.level)
         if self.needs_guarantee and not guaranteed:
             raise NoGuarantee
-        lower = (lower - doubt.reads_high * statistic.sensitivity) / doubt.shrunk_by
-        upper = (upper + doubt.reads_low * statistic.sensitivity) / doubt.shrunk_by
+        shifts = [
+            -doubt.reads_high * statistic.sensitivity,
+            doubt.reads_low * statistic.sensitivity,
+        ]
+        lower = (lower + min(shifts)) / doubt.shrunk_by
+        upper = (upper + max(shifts)) / doubt.shrunk_by
         mean = None if statistic.estimate is None else statistic.estimate / doubt.shrunk_by
         if self.turned:
             return Estimate(None if mean is None else 0.0 - mean, 0.0 - upper, 0.0 - lower)

@@ -1,6 +1,7 @@
 """Picks the statistic that a rule, or a report, reads for a kind of criterion."""
 
 from oloproof_core.errors import OloproofError
+from oloproof_core.policy.direction import required_direction
 from oloproof_core.policy.rule import Rule
 from oloproof_core.scores.run import Criterion
 from oloproof_core.stats.passes import PassesOf
@@ -31,7 +32,7 @@ def statistic_for(rule: Rule, criterion: Criterion, sample: Sample) -> Statistic
     if problem := _misfit(rule, criterion):
         raise OloproofError(f"{problem}, and this metric {_SUITS[criterion.kind]}.")
     if rule.tries:
-        return PassesOf(sample, *rule.tries)
+        return PassesOf(sample, *rule.tries, good=required_direction(criterion) == "higher")
     if rule.quantile:
         return (QuantileChange if sample.baseline else Quantile)(sample, rule.quantile)
     return usual_statistic(criterion, sample)

@@ -1,7 +1,7 @@
 """Lines two runs up by case id, so that each case and each cluster counts once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -61,16 +61,24 @@ class Pairing:
             runs,
         )
         shared = {n: c for n, c in self.criteria.items() if len(self.runs_with(n)) == len(runs)}
-        self.not_compared = sorted({*runs[0].criteria, *runs[-1].criteria} - shared.keys())
+        self.not_compared = sorted(
+            name
+            for name in runs[0].criteria.keys() ^ runs[-1].criteria.keys()
+            if name not in self.criteria or self.criteria[name].kind != "preference"
+        )
         check_same_judges(runs, shared.values(), self._positions)
         check_same_rubrics(runs, shared, policy.exclude)
         self.tags = Tags(runs, self._positions, len(self.case_ids))
         self._cluster_names = names = cluster_names(runs, self.case_ids, self._positions, policy)
         self._clusters = None if names is None else cluster_codes(names)
         self._excluded = self.case_ids.is_in(policy.exclude).to_numpy()
-        found = set(self.case_ids.filter(self._excluded))
+        named = [
+            *policy.exclude,
+            *(case for own in policy.metrics.values() for case in own.exclude),
+        ]
+        found = set(self.case_ids.filter(self.case_ids.is_in(named))) if named else set()
         self.exclusions = sorted(found)
-        self.unknown_exclusions = [case for case in policy.exclude if case not in found]
+        self.unknown_exclusions = [case for case in dict.fromkeys(named) if case not in found]
 
     def runs_with(self, name: str) -> Sequence[Run]:
         """The runs that a criterion is read from. A preference already compares two versions."""
@@ -91,7 +99,8 @@ class Pairing:
         each = [
             np.diff(first, append=len(own.case)) for own, first in zip(rows, starts, strict=True)
         ]
-        cases, sides, tries = _union(present[0], present[-1]), [], numbers_of_tries(rows, each)
+        owed_cases = present[0] if len(runs) == len(self.runs) else self._owed(name)
+        cases, sides, tries = _union(owed_cases, present[-1]), [], numbers_of_tries(rows, each)
         for own, counts, own_cases, number in zip(rows, each, present, tries, strict=True):
             given = counts.astype(np.int32)
             if len(own_cases) < len(cases):
@@ -107,8 +116,8 @@ class Pairing:
             baseline=sides[0] if len(sides) == 2 else None,
             clusters=None if self._clusters is None else self._clusters[cases],
             verdicts=criterion.kind in ("pass_fail", "preference"),
-        ).where(~self._excluded[cases])
-        is_new = sample.sides[0].given == 0
+        ).where(~self._excluded_from(name)[cases])
+        is_new = (sample.sides[0].given == 0) & (len(runs) == 2)
         compared = sample.where(~is_new) if self._policy.new_cases == "leave_out" else sample
         if not len(compared.cases):
             raise OloproofError(
@@ -129,11 +138,42 @@ class Pairing:
             excluded=self._excluded,
         )
 
+    def _excluded_from(self, name: str) -> Mask:
+        if len(ids := self._policy.excluded_from(name)) == len(self._policy.exclude):
+            return self._excluded
+        return self.case_ids.is_in(ids).to_numpy()
+
+    def _owed(self, name: str) -> Indices:
+        """The baseline's cases that a criterion read from the candidate alone should have too."""
+        owed = self._has(self._positions[:1]) & ~self._has(self._positions[1:])
+        if name in self.runs[0].criteria:
+            owed[self._positions[0][self.runs[0].cases_of(name)]] = True
+        return np.flatnonzero(owed)
+
     def _has(self, positions: Sequence[Indices]) -> Mask:
         has = np.zeros(len(self.case_ids), bool)
         for own in positions:
             has[own] = True
         return has
+
+
+def suite(runs: Sequence[Run], policy: Policy) -> Pairing:
+    """The runs' cases, whichever criteria they have so far."""
+    return Pairing(runs, policy.model_copy(update={"rules": (), "metrics": {}}))
+
+
+def awaiting_criteria(runs: Sequence[Run], policy: Policy, attempt: str) -> Sequence[Run]:
+    """Before the last stage, a criterion that the candidate lacks may only be on later cases."""
+    baseline, candidate = runs[0], runs[-1]
+    absent = {
+        n: replace(c, judges=())
+        for n, c in baseline.criteria.items()
+        if n not in candidate.criteria and n not in candidate.left_out
+    }
+    if not absent or (stages := suite(runs, policy).stages(attempt)).reached == stages.last:
+        return runs
+    spans = {**candidate.spans, **dict.fromkeys(absent, range(0))}
+    return [baseline, replace(candidate, criteria={**candidate.criteria, **absent}, spans=spans)]
 
 
 def _align(runs: Sequence[Run]) -> tuple[pl.Series, list[Indices]]:
@@ -154,6 +194,8 @@ def _union(first: Indices, second: Indices) -> Indices:
 
 def _number_of_tries(counts: Indices) -> int:
     """The largest that a tenth of the cases reach. The commonest would hide omitted tries."""
+    if not len(counts):
+        return 1
     reaching = np.bincount(counts)[::-1].cumsum()[::-1]
     return int(np.flatnonzero(10 * reaching >= len(counts))[-1])
 

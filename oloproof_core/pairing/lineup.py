@@ -107,7 +107,7 @@ class Lineup:
             for member, own in zip(self.members, rows, strict=True)
         ]
         cases = np.flatnonzero(np.any(counts, axis=0))
-        kept = ~self._ids.is_in(policy.exclude).to_numpy()[cases]
+        kept = ~self._ids.is_in(policy.excluded_from(self._name)).to_numpy()[cases]
         if not kept.any():
             raise OloproofError(
                 f"the policy leaves out every case of {quote_name(name)}. Keep some."

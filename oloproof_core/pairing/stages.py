@@ -21,6 +21,8 @@ class Stages:
     of_case: Indices
     """The stage of each case. One that is excluded belongs to none, and has -1."""
     last: int
+    untried: int
+    """How many units at the end of the stage reached the candidate has not come to."""
     reached: int
     """The smallest stage that holds every case that the candidate has."""
 
@@ -71,4 +73,7 @@ def staged(
     of_case = units.replace_strict(order, of_unit, default=len(early)).to_numpy().astype(int)
     # A case that the baseline lacks is in no sample of it, so it waits for the last stage.
     of_case[~in_baseline], of_case[excluded] = len(early), -1
-    return Stages(attempt, of_case, len(early), int(of_case[in_candidate].max(initial=0)))
+    reached = int(of_case[in_candidate].max(initial=0))
+    begun = pl.Series(order, dtype=pl.String).is_in(units.filter(in_candidate).implode()).arg_true()
+    untried = [*early, len(order)][reached] - (int(begun[-1]) + 1 if len(begun) else 0)
+    return Stages(attempt, of_case, len(early), untried, reached)

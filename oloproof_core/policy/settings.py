@@ -37,6 +37,7 @@ class MetricSettings(Model):
 
     better: Better | None = None
     deterministic: bool | None = None
+    exclude: tuple[Name, ...] = ()
 
 
 class Policy(Model):
@@ -76,6 +77,10 @@ class Policy(Model):
     def blocking(self) -> set[str]:
         """The states that block a release."""
         return {state for state in self.block_on if state not in self.warn_on}
+
+    def excluded_from(self, metric: str) -> list[str]:
+        """The case ids that this metric leaves out."""
+        return [*self.exclude, *(self.metrics[metric].exclude if metric in self.metrics else ())]
 
     def error(self, path: KeyPath, problem: str) -> OloproofError:
         """The error to raise about a setting, naming its line."""

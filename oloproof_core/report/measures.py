@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from oloproof_core.gate.context import Context
+from oloproof_core.policy.direction import direction
 from oloproof_core.policy.tries import JOfK
 from oloproof_core.report.results import Bounded, Measure
 from oloproof_core.stats.observations import Estimate
@@ -54,9 +55,14 @@ def describe_measures(context: Context, name: str) -> list[Measure]:
                 None if rise is None else _exact(rise, of_change),
             ),
         ]
-    if criterion.kind == "pass_fail" and (k := min(paired.tries)) > 1:
+    better = direction(criterion)
+    if criterion.kind == "pass_fail" and better and (k := min(paired.tries)) > 1:
         return [
-            measure(str(JOfK(j, k)), PassesOf(sample, j, k), change=sample.baseline is not None)
+            measure(
+                str(JOfK(j, k)),
+                PassesOf(sample, j, k, better == "higher"),
+                change=sample.baseline is not None,
+            )
             for j in (1, k)
         ]
     return []

@@ -142,10 +142,12 @@ def rank_entrants(
         )
     good_enough = {
         system.name: system.cost.mean
-        for system in systems
+        for index, system in zip(contest.order, systems, strict=True)
         if system.cost
         and system.scored
         and (system.could_be_best if margin is None else system.within_margin)
+        # Cases that crashed are cheap, and must not be what keeps a system in the running.
+        and (margin is not None or contest.holds_at_worst(index))
     }
     return Ranking(
         metric=criterion.name,

@@ -16,13 +16,15 @@ class PassesOf(Mean):
 
     j: int
     k: int
+    good: float = 1
+    """The value of a try that passes: 0 where lower is better."""
 
     @property
     def sensitivity(self) -> float:
-        return self.k
+        return self.k if self.good else -self.k
 
     def ranges(self, tries: Tries) -> Ranges:
-        passes = tries.fold(np.add, (tries.values == 1).astype(np.int32))
+        passes = tries.fold(np.add, (tries.values == self.good).astype(np.int32))
         owed = np.maximum(tries.counts, self.k)
         lows = self._chances(passes, owed)
         if (tries.scored == owed).all():

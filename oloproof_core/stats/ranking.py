@@ -64,6 +64,19 @@ class Contest:
         """The rivals that are shown to be better."""
         return [rival for rival in self.order if rival != system and self.ahead(rival, system)]
 
+    def holds_at_worst(self, system: int) -> bool:
+        """Whether no rival would be ahead even if the system's missing tries all went badly."""
+        sample = self._samples[system]
+        if sample.complete.all():
+            return True
+        worst = sample.extremes()[self._turned]
+        bounds = (
+            self._statistic(against(self._samples[rival], worst)).interval(self._method, self.level)
+            for rival in self.order
+            if rival != system
+        )
+        return all(lower <= 0 if self._turned else upper >= 0 for lower, upper, _ in bounds)
+
     def within(self, system: int, margin: float) -> bool:
         """Whether the system is shown to be within the margin of every rival."""
         return all(self.ahead(system, rival, margin) for rival in self.order if rival != system)

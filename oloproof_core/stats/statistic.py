@@ -43,7 +43,7 @@ class Statistic(ABC):
 
     @property
     def sensitivity(self) -> float:
-        """The most that the figure moves when the tries' mean moves by 1."""
+        """The most that the figure rises when the tries' mean rises by 1; negative if it falls."""
         return 1
 
     def case_values(self, tries: Tries) -> Floats:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _MOST_SETBACKS = 10
 
+_LARGE_SHARE = 0.25
+
 
 def is_it_real(report: Report) -> str:
     """One answer for all criteria together. It names every one that got worse, and first."""
@@ -102,10 +104,13 @@ def _setbacks(report: Report) -> Iterator[str]:
             if not (measure.baseline and measure.change):
                 continue
             before, after = measure.baseline.estimate or 0, measure.candidate.estimate or 0
-            lost = after < before if metric.better == "higher" else after > before
-            # A total has no interval, so it is worth a word only where it belies a gain.
-            shown = measure.change.lower is not None and measure.change.moved(metric.better)
-            if lost and (shown == "worse" or metric.movement == "better"):
+            # A try passes when it has the good outcome, whichever way the criterion runs.
+            better = "higher" if metric.kind == "pass_fail" else metric.better
+            lost = after < before if better == "higher" else after > before
+            # A total has no interval, so it is worth a word where it belies a gain, or is large.
+            shown = measure.change.lower is not None and measure.change.moved(better)
+            large = measure.change.lower is None and abs(after - before) > _LARGE_SHARE * before
+            if lost and (shown == "worse" or metric.movement == "better" or large):
                 worse = [part for part in worse if part != measure.name]
                 yield (
                     f"the {measure.name} of {metric.criterion} "

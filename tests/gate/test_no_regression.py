@@ -185,3 +185,31 @@ def test_a_real_agents_reliability(real_data):
     tries = "pass^1", "pass^2", "pass^3", "pass^4", "pass@4"
     found = [decided(run, rule | {"tries": each}).estimate for each in tries]
     assert found == pytest.approx([0.42, 0.273333, 0.22, 0.2, 0.72], abs=1e-6)
+
+
+def test_unequal_tries_in_a_cluster_cannot_hide_a_drop():
+    def run(broken):
+        tries = [[int(n % 4 == 0 or n >= broken)] * (5 if n % 4 else 1) for n in range(40)]
+        return rows(tries, cluster=[f"c{n // 4}" for n in range(40)])
+
+    assert decided([run(0), run(20)], RULE, tries_per_case="as_given").state != "PASS"
+    assert decided([run(0), run(0)], RULE, tries_per_case="as_given").state == "PASS"
+
+
+def test_it_needs_no_guaranteed_interval():
+    assert decided(changes(9, 20, 0), RULE, interval="t").state == "FAIL"
+
+
+def test_cases_that_were_never_run_are_missing_for_a_new_criterion():
+    before = rows([1] * 500)
+    after = before[:60] + [row | {"criterion": "new"} for row in before[:60]]
+    decision = decided([before, after], {"metric": "new", "min": 0.9})
+    assert (decision.state, decision.missing) == ("INSUFFICIENT_EVIDENCE", 440)
+
+
+def test_one_metric_can_exclude_cases_that_the_others_keep():
+    runs = [run + [row | {"criterion": "n"} for row in run] for run in changes(1, 9, 0)]
+    settings = policy({"metric": "*", "max_regressions": 0}, metrics={"n": {"exclude": ["q000"]}})
+    report = compare(*runs, policy=settings)
+    assert [decision.state for decision in report.decisions] == ["FAIL", "PASS"]
+    assert report.policies[0].excluded_ids == ["q000"]

@@ -107,7 +107,7 @@ def test_names_stay_text(name):
         run = [row | {"passed": row["passed"] and False} for row in run]
     policy = suggested(run)
     assert {rule["metric"] for rule in policy["rules"]} == {"*", name}
-    assert policy["exclude"] == ["1e3"]
+    assert policy["metrics"][name]["exclude"] == ["1e3"]
     assert exit_code(policy, run, run) == 0
 
 
@@ -162,3 +162,12 @@ def test_the_options_for_reading_go_into_the_policy(oloproof):
         oloproof("scores", "import", "before.csv", "after.csv", "--policy", "first.yaml").code == 3
     )
     assert oloproof("plan", "before.csv", "--policy", "first.yaml").code == 0
+
+
+def test_one_criterions_blanks_take_no_case_from_another():
+    def run(passed):
+        costs = rows([None] * 9 + [1] * 41, (0, float("inf")), criterion="cost")
+        return rows([[passed] * 3] * 9 + [[1] * 3] * 41) + costs
+
+    policy = suggested(run(1))
+    assert (exit_code(policy, run(1), run(1)), exit_code(policy, run(1), run(0))) == (0, 1)

@@ -106,3 +106,30 @@ def test_refusals(call, message):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_all_looks_together_seldom_pass_a_loss_of_the_margin(shape):
     assert 0.005 < exact_false_passes(shape) <= 0.025
+
+
+def test_the_loop_ends_when_most_cases_crash():
+    survivors = [row for number, row in enumerate(BEFORE) if number % 5 < 2]
+    assert looped(survivors, policy(BETTER, stages=STAGES))[0].gate.exit_code == 3
+
+
+@pytest.mark.parametrize("other", [{"stages": [50, 100]}, {}])
+def test_several_policies_get_every_case_that_any_needs(other):
+    policies = [policy(BETTER, stages=[30, 200]), policy(BETTER, **other)]
+    assert sum(looped(BEFORE, policies)[1]) == 240
+
+
+def test_a_criterion_of_later_cases_waits_for_them():
+    settings = policy({"metric": "*", "max_regressions": 0}, stages=STAGES)
+    first = next_cases(BEFORE, policy=settings, attempt="a1")
+    later = [row for row in BEFORE if row["case_id"] not in first][:4]
+    both = BEFORE + [row | {"criterion": "rare", "passed": True} for row in later]
+    report, sizes = looped(both, settings, before=both)
+    assert (sum(sizes), report.gate.outcome) == (240, "ALLOW")
+
+
+def test_the_total_of_an_amount_is_checked_on_the_whole_suite():
+    before, after = (rows([dear] * 2 + [1] * 238, (0, float("inf"))) for dear in (1, 200))
+    settings = policy({"kind": "non_inferiority", "margin": "10%"}, stages=STAGES)
+    for attempt in "abcd":
+        assert looped(after, settings, before, attempt)[0].gate.exit_code == 4

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from gate.support import BETTER, decided, policy, rows
-from oloproof_core import OloproofError, Tally, compare
+from oloproof_core import OloproofError, Tally, compare, wording
 from oloproof_plugins.intervals.gaffke import oloproof_interval
 
 AMOUNT = (0, math.inf)
@@ -163,3 +163,22 @@ def test_one_file_of_preferences_is_a_comparison():
 def test_a_rule_that_makes_no_sense_shows_one_that_does(runs, rule, shown):
     with pytest.raises(OloproofError, match=shown):
         decided(runs, rule)
+
+
+def test_a_try_passes_when_it_has_the_good_outcome():
+    runs = rows([[0] * 4] * 60, better="lower"), rows([[1, 1, 1, 0]] * 60, better="lower")
+    report = compare(*runs, policy=policy(NO_DEARER | {"tries": "pass^4"}))
+    assert (report.decisions[0].state, report.decisions[0].estimate) == ("FAIL", -1)
+    assert [measure.candidate.estimate for measure in report.metrics[0].measures] == [1, 0]
+    assert decided(runs[:1], {"min": 0.9, "tries": "pass^4"}).state == "PASS"
+
+
+def test_a_margin_that_an_amount_could_never_lose_is_refused():
+    runs = [rows([1, 2], AMOUNT, better="higher")] * 2
+    with pytest.raises(OloproofError, match="never fail"):
+        decided(runs, NO_DEARER | {"margin": "150%"})
+
+
+def test_the_headline_names_a_large_rise_in_the_total():
+    report = compare(rows([1] * 100, AMOUNT), rows([10] * 30 + [1] * 70, AMOUNT))
+    assert "total of m rose" in wording.is_it_real(report)

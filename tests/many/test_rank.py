@@ -210,3 +210,9 @@ def test_the_published_ranking_of_24_models(real_data, margin, close, cheapest):
     best = [system.name for system in ranking.systems if system.could_be_best]
     assert best == ["claude-4.5-opus", "gemini-3-pro", "claude-4.5-sonnet"]
     assert (sum(s.within_margin for s in ranking.systems), ranking.cheapest) == (close, cheapest)
+
+
+def test_a_system_that_mostly_crashed_is_not_recommended():
+    crashed = rows([1] * 5 + [None] * 195) + costing(0.1)
+    ranking = rank({"sound": passing(0.9) + costing(1), "crashed": crashed}, cost="cost")
+    assert ranking.cheapest == "sound"

@@ -30,9 +30,13 @@ class _Block(NamedTuple):
     share: int
 
 
-def chance_of_so_low(sample: Sample, enough: float = 0.0) -> float:
-    """Of the scored tries. A quick upper bound is returned if it is already under `enough`."""
-    blocks = _on_grid(list(_varying(_as_clusters(sample))))
+def chance_of_so_low(sample: Sample, enough: float = 0.0, *, pad: bool = False) -> float:
+    """Of the scored tries. A quick upper bound is returned if it is already under `enough`.
+
+    A cluster has as many whole tries as its case with the fewest. With `pad` it has the most
+    instead, which reads every try but is not exact.
+    """
+    blocks = _on_grid(list(_varying(_as_clusters(sample, pad))))
     if not blocks:
         return 1.0
     total = sum(float(b.values[:, -b.share :].sum()) for b in blocks)
@@ -55,7 +59,7 @@ def chance_of_so_low(sample: Sample, enough: float = 0.0) -> float:
     return min(bound, round(float(chances[: int(total) - first + 1].sum()), _DIGITS) + 0.0)
 
 
-def _as_clusters(sample: Sample) -> Sample:
+def _as_clusters(sample: Sample, pad: bool) -> Sample:
     """A cluster's k-th try is the sum of its cases' k-th tries, which may move together."""
     if sample.clusters is None:
         return sample
@@ -68,12 +72,12 @@ def _as_clusters(sample: Sample) -> Sample:
     neutral = np.divide(sums, sum(side.scored for side in sample.sides))
     sides = []
     for side in sample.sides:
-        counts = np.full(units.max() + 1, side.counts.max())
-        np.minimum.at(counts, units, side.counts)
+        counts = np.full(units.max() + 1, 1 if pad else side.counts.max())
+        (np.maximum if pad else np.minimum).at(counts, units, side.counts)
         case = np.repeat(np.arange(len(units)), side.counts)
         place = np.arange(len(case)) - side.starts[case]
         whole = place < counts[units[case]]
-        values = np.where(np.isnan(side.values), neutral[case], side.values)
+        values = np.nan_to_num(side.values - neutral[case])
         places = (np.cumsum(counts) - counts)[units[case]] + place
         sides.append(Tries.of(np.bincount(places[whole], values[whole]).astype(float), counts))
     cases = np.arange(len(sides[0].counts))

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from oloproof_core import Evidence, Rule, Ruling, hookimpl
-from oloproof_core.kit import Kind, Sample
+from oloproof_core.kit import Estimate, Kind, Sample
 from oloproof_core.wording import Units
 from oloproof_plugins.rules._permutation import chance_of_so_low
 
@@ -25,14 +25,25 @@ class NoRegression(Rule):
         if not sample.complete.all() and chance_of_so_low(sample.extremes()[0], allowed) <= allowed:
             why = "It would fail if the missing tries went badly. Score them."
             return Ruling.undecided("missing_could_change_outcome", why, chance=chance)
+        if sample.clusters is not None and chance_of_so_low(sample, allowed, pad=True) <= allowed:
+            why = (
+                "These cases may have got worse, but the cases of a cluster have different numbers "
+                "of tries, so the test could not use them all. Give them the same number."
+            )
+            return Ruling.undecided("missing_could_change_outcome", why, chance=chance)
         if (lost := _all_lost(sample)) and chance_of_so_low(lost, allowed) > allowed:
             why = "It could not fail even if every try did. Add cases, or run each more often."
             return Ruling.undecided("too_few_cases_to_fail", why, chance=chance)
-        hidden = max(-evidence.interval().lower, 0)
+        hidden = max(-_interval(evidence).lower, 0)
         size = Units.of(evidence.criterion, change=True).amount(hidden).removeprefix("+")
         why = "No drop beyond run-to-run noise is shown."
         why += f" That is no proof: a drop of up to {size} could still hide." * (hidden > 0)
         return Ruling.passed("no_drop_shown", why, chance=chance, could_hide=hidden)
+
+
+def _interval(evidence: Evidence) -> Estimate:
+    """It only describes, so the rule stays exact under a method with no guarantee."""
+    return replace(evidence, needs_guarantee=False).interval()
 
 
 def _all_lost(sample: Sample) -> Sample | None:
@@ -46,7 +57,7 @@ def _all_lost(sample: Sample) -> Sample | None:
 def _drop(evidence: Evidence, chance: float) -> str:
     often = f"{100 * chance:.2g}%" if chance >= 1e-4 else "under 0.01%"
     why = f"These cases got worse: noise alone would bring such a drop {often} of the time."
-    if evidence.interval().upper >= 0:
+    if _interval(evidence).upper >= 0:
         why += (
             " The interval still includes zero because it also allows for cases that you did not "
             "run. This rule asks only about the ones that you did."

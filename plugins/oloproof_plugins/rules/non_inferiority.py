@@ -15,7 +15,8 @@ class NonInferiority(Rule):
     margin: Amount
 
     def check(self, evidence: Evidence) -> None:
-        widest = evidence.statistic.scale[1]
+        low, high = evidence.statistic.scale
+        widest = high if evidence.turned else -low
         if not 0 <= self.margin < widest:
             raise OloproofError(
                 f"margin must be at least 0, and under {widest:g} or the rule "

@@ -87,16 +87,24 @@ class _Draft:
                 "The baseline has more tries of some cases. Remove this if that is not on purpose."
             )
             self._set("tries_per_case", "as_given", why)
-        gaps = {case for cases in tables for case in cases.filter(pl.col("scored") == 0)["case"]}
-        if 0 < len(gaps) <= _MOST_EXCLUDED * len(self.runs[0].case_ids):
-            why = (
-                "The baseline lacks a score for these cases, which would count against every "
-                "candidate. No rule sees them while they are here: score them, and remove this."
+        metrics: dict[str, dict[str, object]] = {}
+        reasons = []
+        for name, cases in zip(shared, tables, strict=True):
+            gaps = cases.filter(pl.col("scored") == 0)["case"]
+            if 0 < len(gaps) <= _MOST_EXCLUDED * len(cases):
+                metrics[name] = {"exclude": sorted(gaps)}
+        if metrics:
+            reasons.append(
+                "`exclude` names cases that the baseline has no value for, which would count "
+                "against every candidate. Score them, and remove it."
             )
-            self._set("exclude", sorted(gaps), why)
         if unsure := [name for name, metric in self.described.items() if metric.better is None]:
-            why = "CHECK THIS: only the name says that lower is better. If not, write `higher`."
-            self._set("metrics", {name: {"better": "lower"} for name in unsure}, why)
+            reasons.append(
+                "CHECK THIS: only the name says that lower is better. If not, write `higher`."
+            )
+            metrics |= {name: {"better": "lower", **metrics.get(name, {})} for name in unsure}
+        if metrics:
+            self._set("metrics", metrics, " ".join(reasons))
 
     def _testable(self) -> tuple[list[str], bool]:
         """The criteria on which `no_regression` could fail, and whether that is all of them."""
@@ -205,7 +213,8 @@ class _Draft:
         return bool((cases["scored"] == cases["given"]).all())
 
     def _sides(self, name: str, *, logs: bool = False) -> list[pl.DataFrame]:
-        kept = ~pl.col("case").is_in(self.settings.get("exclude", []))
+        excluded = self.settings.get("metrics", {}).get(name, {}).get("exclude", [])
+        kept = ~pl.col("case").is_in(excluded)
         return [
             _noise.cases_of(run, name, logs=logs).filter(kept)
             for run in self.runs
@@ -223,9 +232,12 @@ class _Draft:
             self.lines.append("")
             self._comment(why)
         if isinstance(value, dict):
-            self.lines += [f"{key}:", *(f"  {_quoted(name)}: {{better: lower}}" for name in value)]
-        elif isinstance(value, list):
-            self.lines += [f"{key}:", *(f"  - {_quoted(item)}" for item in value)]
+            self.lines.append(f"{key}:")
+            for name, settings in value.items():
+                self.lines.append(f"  {_quoted(name)}:")
+                self.lines += ["    better: lower"] * ("better" in settings)
+                self.lines += ["    exclude:"] * ("exclude" in settings)
+                self.lines += (f"      - {_quoted(case)}" for case in settings.get("exclude", ()))
         else:
             self.lines.append(f"{key}: {value}")
 
