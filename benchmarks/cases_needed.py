@@ -19,9 +19,7 @@ class Scenario(NamedTuple):
     margin: float
     """Of a non-inferiority rule; zero for superiority."""
     target: int
-    """Cases that gaffke may need, give or take 5%."""
-    existing: int
-    """Cases that the best existing tool with a guarantee needs; quoted, not measured here."""
+    """Where the search starts. The tests hold gaffke to this many cases, give or take 5%."""
 
 
 def _paired(*chances: float) -> Population:
@@ -30,13 +28,13 @@ def _paired(*chances: float) -> Population:
 
 _FIVE_STEPS = Population.of([-0.5, -0.25, 0, 0.25, 0.5], [0.03, 0.14, 0.5, 0.26, 0.07])
 SCENARIOS = [
-    Scenario("pass/fail: 9% worse, 14% better", _paired(0.09, 0.77, 0.14), 0, 761, 1670),
-    Scenario("pass/fail: 5% worse, 15% better", _paired(0.05, 0.8, 0.15), 0, 164, 289),
-    Scenario("pass/fail: 5% worse, 5% better", _paired(0.05, 0.9, 0.05), 0.03, 948, 2063),
-    Scenario("normal: mean 0.023, sd 0.15", Population.normal(0.023, 0.15), 0, 444, 596),
-    Scenario("normal: mean 0.05, sd 0.3", Population.normal(0.05, 0.3), 0, 332, 549),
-    Scenario("five steps: mean 0.05, sd 0.22", _FIVE_STEPS, 0, 200, 278),
-    Scenario("normal: mean 0, sd 0.1", Population.normal(0, 0.1), 0.02, 354, 1411),
+    Scenario("pass/fail: 9% worse, 14% better", _paired(0.09, 0.77, 0.14), 0, 761),
+    Scenario("pass/fail: 5% worse, 15% better", _paired(0.05, 0.8, 0.15), 0, 164),
+    Scenario("pass/fail: 5% worse, 5% better", _paired(0.05, 0.9, 0.05), 0.03, 948),
+    Scenario("normal: mean 0.023, sd 0.15", Population.normal(0.023, 0.15), 0, 444),
+    Scenario("normal: mean 0.05, sd 0.3", Population.normal(0.05, 0.3), 0, 332),
+    Scenario("five steps: mean 0.05, sd 0.22", _FIVE_STEPS, 0, 200),
+    Scenario("normal: mean 0, sd 0.1", Population.normal(0, 0.1), 0.02, 354),
 ]
 
 
@@ -67,11 +65,10 @@ def print_cases_needed() -> None:
                 scenario.name,
                 f"non-inferiority, {scenario.margin}" if scenario.margin else "superiority",
                 *(f"{cases:,}" for cases in needed.values()),
-                f"{needed['gaffke'] / scenario.target:.2f}",
-                *(f"{needed[name] / scenario.existing:.2f}" for name in ("gaffke", "betting")),
+                *(f"{needed[name] / needed['t']:.2f}" for name in ("gaffke", "betting")),
             ]
         )
-    ratios = ["gaffke ÷ target", "gaffke ÷ existing", "betting ÷ existing"]
+    ratios = ["gaffke ÷ t", "betting ÷ t"]
     print_table("Cases for 80% power", ["paired differences", "rule", *PLUGINS, *ratios], rows)
 
 

@@ -3,12 +3,14 @@
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").rglob("*.md")]
+TABLES = ROOT / "examples" / "first-verdict"
 
 
 def blocks(page, language):
@@ -42,9 +44,22 @@ def test_the_examples_readme_runs(oloproof, example):
     assert results[-1].out.count("interval_overlaps_zero") == 2
 
 
-def test_the_readme_shows_real_output(oloproof, example):
-    out = oloproof("scores", "import", "before.csv", "after.csv", "--policy", "release.yaml").out
-    assert set(blocks("README.md", "text")[0].splitlines()) <= set(out.splitlines())
+def test_the_readme_shows_real_input_and_output(oloproof, folder):
+    tables = shutil.copytree(TABLES, folder / TABLES.relative_to(ROOT))
+    assert (tables / "new.csv").read_text().startswith(blocks("README.md", "csv")[0])
+    assert blocks("README.md", "yaml") == [(tables / "release.yaml").read_text()]
+    result = oloproof(*blocks("README.md", "sh")[0].partition("bin/oloproof")[2].split())
+    assert result.code == 0
+    assert set(blocks("README.md", "text")[0].splitlines()) <= set(result.out.splitlines())
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert blocks("README.md", "sh")[1].strip() in (ROOT / ".ci/run").read_text()
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page for page in PAGES[2:] if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_the_scores_file_sample_is_valid(oloproof, folder):
