@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from oloproof_core._util.limits import MAX_ROWS, TOO_MANY_ROWS
+from oloproof_core._util.limits import MAX_FILE_BYTES, MAX_ROWS, TOO_MANY_ROWS
 from oloproof_core.errors import OloproofError
 from oloproof_core.importing.headers import Header, find_header, is_caption, is_value, is_verdict
 from oloproof_core.importing.table import MAX_COLUMNS, TOO_WIDE, Table, place_of
@@ -136,6 +136,7 @@ def _regularised(source: Source, body: str, header: Header) -> str:
         strict=True,
     )
     number = header.row
+    usual_limit = csv.field_size_limit(MAX_FILE_BYTES)  # A retrieved context can be very long.
     try:
         for number, cells in enumerate(rows, header.row + 1):
             too_long = "".join(cells[width:]).strip()
@@ -152,10 +153,9 @@ def _regularised(source: Source, body: str, header: Header) -> str:
                 )
             writer.writerow(cells[:width] + [""] * (width - len(cells)))
     except csv.Error:
-        raise source.error(
-            "a quote is misplaced or never closed, or a cell is far past the length limit.",
-            f"row {number + 1}",
-        ) from None
+        raise source.error("a quote is misplaced or never closed.", f"row {number + 1}") from None
+    finally:
+        csv.field_size_limit(usual_limit)
     return regular.getvalue()
 
 

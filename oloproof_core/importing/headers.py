@@ -61,9 +61,20 @@ def find_header(text: str) -> Header | None:
     for separator in _SEPARATORS:
         if separator in head and (rows := list(islice(_rows(head, separator), WITHIN_ROWS))):
             cells, ends = zip(*rows, strict=True)
+            if separator != "," and _lacks_name_of_row_numbers(cells):
+                cells[0].insert(0, "")
             if header := header_among(cells):
                 found.append(replace(header, separator=separator, end=ends[header.row - 1]))
     return max(found, key=_fit, default=None)
+
+
+def _lacks_name_of_row_numbers(rows: Sequence[list[str]]) -> bool:
+    """R's write.table leaves that name out. Between commas, a decimal comma would look alike."""
+    whole = rows[1:-1] or rows[1:]  # The last row may be cut off.
+    return any(row and row[-1].strip() for row in whole) and all(
+        len(row) == len(rows[0]) + 1 and row[0] == str(number)
+        for number, row in enumerate(whole, 1)
+    )
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
@@ -124,5 +135,6 @@ def is_caption(row: list[str]) -> bool:
 
 def _could_be_header(row: list[str]) -> bool:
     # `pass`, `passed` and `n` are verdicts, and usual headers too.
-    values = (c for c in _filled(row) if c.lower() not in ("pass", "passed", "failed", "n", "y"))
+    usual = ("pass", "passed", "fail", "failed", "n", "y")
+    values = (cell for cell in _filled(row) if cell.lower() not in usual)
     return not is_caption(row) and not any(map(is_value, values))

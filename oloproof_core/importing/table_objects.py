@@ -117,6 +117,9 @@ def read_in_memory(source: Source, skip: _Skip) -> Table:
     for name, cells in columns:
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
             series.append(pl.Series(name, cells.to_numpy(), nan_to_null=True))
+        elif isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "m":
+            seconds = cells.to_numpy() / np.timedelta64(1, "s")
+            series.append(pl.Series(name, seconds, nan_to_null=True))
         elif not skip(name):
             values = np.where(cells.isna(), np.array(None), cells.to_numpy(object)).tolist()
             series += _columns(source, name, values, skip)
@@ -182,8 +185,11 @@ def _columns(
 ) -> list[pl.Series]:
     """One column, or one for each key if the cells are objects."""
     kinds = set(map(type, cells)) - {type(None)}
-    if kinds == {dict} and depth < _DEEPEST:
-        return _fields(source, f"{name}.", [cell or {} for cell in cells], skip, depth + 1)
+    if dict in kinds and depth < _DEEPEST:
+        # A failed case may have a message in place of its object, and the others still count.
+        objects = [cell if type(cell) is dict else {} for cell in cells]
+        whole = _columns(source, name, list(map(as_text, cells)), skip) if kinds != {dict} else []
+        return [*whole, *_fields(source, f"{name}.", objects, skip, depth + 1)]
     if kinds in ({float}, {bool}, set()):
         return [pl.Series(name, cells)]
     if kinds != {str}:

@@ -17,6 +17,7 @@ from oloproof_core.scores.imported import FreeText, ImportOptions
 from oloproof_core.scores.run import Better, Criterion, Judge, Kind, Rows, Run
 from oloproof_core.scores.scales import AMOUNT, read_scales, within_rounding
 
+_NO_CLUSTER = r"(?i)^(\p{Dash}+|\.|\\N|undefined|nil|[(<](null|none|nil|blank|empty)[)>])$"
 MAX_SCALE = 1e100
 """Squares of larger numbers, summed, could overflow; those of their inverses could vanish."""
 
@@ -26,9 +27,9 @@ def checked_run(
 ) -> Run:
     """The run that these cells hold, or an error that lists their faults by row."""
     case = names_without_content(cells, "case_id", options.free_text, required=True)
-    criterion = cells.names("criterion", required=True)
+    criterion = names_without_content(cells, "criterion", options.free_text, required=True)
     repeat = names_without_content(cells, "repeat", options.free_text)
-    cluster = names_without_content(cells, "cluster", "hash")
+    cluster = _clusters(cells)
     passed = cells.verdicts("passed")
     low, high = read_scales(cells, criterion, passed, options)
     score = within_rounding(cells.numbers("score", ceiling=high), low, high)
@@ -93,6 +94,13 @@ def checked_run(
         tags=tags,
     )
     return replace(run, id=identify(run))
+
+
+def _clusters(cells: Cells) -> Names:
+    """A placeholder, taken for a name, would make one cluster of all the cases that have none."""
+    cluster = names_without_content(cells, "cluster", "hash")
+    placeholders = cluster.values.str.contains(_NO_CLUSTER)
+    return cluster.blanked(cluster.where(placeholders)) if placeholders.any() else cluster
 
 
 def _check_scores(cells: Cells, score: Floats, passed: Floats, low: Floats, high: Floats) -> None:

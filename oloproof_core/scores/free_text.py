@@ -51,7 +51,11 @@ def names_without_content(
 ) -> Names:
     """A column of names, in which a sentence is hashed, kept or refused as the user chose."""
     names = cells.coded(column, blanks=not required)
-    if choice != "keep" and (sentences := reads_as_sentence(names.values)).any():
+    sentences = reads_as_sentence(names.values)
+    if column == "criterion":
+        # Importers make one word of a metric's name, which is long in some scripts.
+        sentences &= names.values.str.contains(r"\W")
+    if choice != "keep" and sentences.any():
         if choice is None:
             cells.refuse(
                 names.where(sentences).nonzero()[0][:1],

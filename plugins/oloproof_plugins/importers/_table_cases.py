@@ -123,6 +123,22 @@ def id_fields(frame: pl.DataFrame, unread: list[str]) -> dict[str, frozenset[str
     }
 
 
+def check_filled_down(source: Source, table: Table, groups: pl.Series) -> None:
+    """Merged cells hold a value in their first row alone, and the rest would be in no group."""
+    filled = groups.drop_nulls()
+    if (
+        table.header_row
+        and groups[0] is not None
+        and 2 <= len(filled) <= 2 * groups.null_count()
+        and not (filled == filled.shift()).any()
+    ):
+        raise source.error(
+            f"{kit.shown_name(groups.name)} is filled in only where it changes, as merged cells "
+            "are. Fill in every row. In pandas, save with merge_cells=False.",
+            table.place(groups.is_null().arg_true()[0]),
+        )
+
+
 def check_ids_differ(
     source: Source, table: Table, keys: pl.DataFrame, others: list[str], options: ImportOptions
 ) -> None:

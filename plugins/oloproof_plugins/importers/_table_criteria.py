@@ -39,7 +39,7 @@ class Criteria:
         self.content: list[str] = []
         self.blank: list[str] = []
         self.others: list[str] = []
-        """Headers of the columns that hold no scores, and that no note names."""
+        """Headers of the columns that are neither criteria, content nor empty."""
         self.likely_scales: dict[str, tuple[float, float]] = {}
         """For each column that was left out for want of a scale."""
 
@@ -71,7 +71,7 @@ class Criteria:
     def _read(self, header: str, name: str, values: Values, named: bool) -> Column | None:
         if not named and not self._holds_scores(header, name, values):
             return None
-        self._check_cells(name, values)
+        self._check_cells(name, values, named)
         if values.kind == "preference":
             return Column(name, "preference", values)
         if values.kind == "verdict":
@@ -139,7 +139,7 @@ class Criteria:
             self._table.frame[header].cast(pl.String).str.contains("(?i)baseline|candidate").any()
         )
 
-    def _check_cells(self, name: str, values: Values) -> None:
+    def _check_cells(self, name: str, values: Values, named: bool) -> None:
         """A stray cell may be an answer, so it is never quoted."""
         if values.kind == "text":
             raise self._source.error(
@@ -154,6 +154,8 @@ class Criteria:
             )
             if values.kind == "number":
                 why += " Write a number with no unit or thousands separator."
+            if not named:
+                why += f" If it is no score, name those that are with {option('metrics', 'KEY')}."
             places = map(self._table.place, rows.head(_STRAYS_LISTED))
             raise kit.refusal([str(self._source.error(why, place)) for place in places], len(rows))
 

@@ -22,13 +22,23 @@ INPUTS = (
     ),
 )
 _OUTPUT = re.compile(
-    r"((model|llm|actual|generated|predicted|final|correct|true|reference|retrieved?|retrieval)_)?"
+    r"((model|llm|actual|generated|predicted|final|correct|true|reference|retrieved?|retrieval|"
+    r"extracted|parsed|raw|pred|target)_)?"
     r"(outputs?|answers?|responses?|completions?|predictions?|generations?|labels?|contexts?)|"
     r"pred|predicted|actual|references?|targets?|solution|ideal|truth|y_true|y_pred|"
     r"(expected|gold|golden|ground_truths?)(_(outputs?|answers?|responses?|labels?|value|result))?"
 )
 _AMOUNT = re.compile(r"latency|latencies|duration|costs?|tokens|token_count")
-_NOT_AMOUNT = re.compile(r"score|ok|pass(ed)?|within|under|max|limit|budget|per_s(ec|econd)?|ratio")
+# Taken for a score, a time under a second would be better the longer it is.
+_TIME_OR_PRICE = re.compile(
+    r"((response|run|exec|execution|wall|total|inference|generation|elapsed|processing)_)?"
+    r"(time|elapsed|runtime|ttft|seconds|secs|ms|usd)(_(taken|elapsed))?(_(s|secs?|seconds|ms))?"
+)
+_NOT_AMOUNT = re.compile(
+    r"score|ok|pass(ed)?|within|under|max|limit|budget|per_s(ec|econd)?|tokens_s(ec|econd)?|ratio|"
+    r"correct(ness)?|accuracy|match(es|ed)?|f1|precision|recall|valid|met|check|efficiency|"
+    r"efficient|effective(ness)?|saved|savings?|exceeded"
+)
 _REPEAT = re.compile(
     r"(repeat|repetition|rep|trial|try|attempt|epoch|seed|iteration|run)(_(id|idx|index|no|number))?"
 )
@@ -87,6 +97,8 @@ def is_content(header: str) -> bool:
 
 
 def is_amount(header: str) -> bool:
+    if _TIME_OR_PRICE.fullmatch(_leaf(header)):
+        return True
     name = f"_{plain(header)}_"
     return bool(re.search(f"_({_AMOUNT.pattern})_", name)) and not re.search(
         f"_({_NOT_AMOUNT.pattern})_", name

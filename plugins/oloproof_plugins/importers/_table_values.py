@@ -9,6 +9,10 @@ from oloproof_core.kit import BLANKS, VERDICTS
 
 _ERROR_CELL = r"^(#(div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|error!)|err:\d{3})$"
 _LONGEST_VALUE = 40
+_MARKS = {
+    **dict.fromkeys(("correct", "wahr", "vrai", "verdadero", *"✓✔✅"), "true"),
+    **dict.fromkeys(("incorrect", "wrong", "falsch", "faux", "falso", *"✗✘❌"), "false"),
+}
 _PREFERENCES = {
     **dict.fromkeys(("candidate", "win"), "candidate"),
     **dict.fromkeys(("baseline", "loss"), "baseline"),
@@ -83,7 +87,10 @@ def _typed(cells: pl.Series) -> Values:
     words = words.set(words.is_in(BLANKS) | words.str.contains(_ERROR_CELL), None)
     if not words.count():
         return Values("blank", _nulls(cells))
-    words = words.str.strip_prefix("$")
+    words = words.str.strip_prefix("$").str.strip_suffix("\N{VARIATION SELECTOR-16}")
+    # Beside other words, such as `partial`, these are categories.
+    if words.drop_nulls().is_in(list(_MARKS)).all():
+        words = words.replace(_MARKS)
     digits = words.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"]).str.replace(
         r"\s*%$", "e-2"
     )

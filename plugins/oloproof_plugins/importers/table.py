@@ -11,6 +11,7 @@ from oloproof_core import Imported, ImportOptions, Source, hookimpl, kit
 from oloproof_core.kit import Table, counted, option
 from oloproof_plugins.importers import _table_names as names
 from oloproof_plugins.importers._table_cases import (
+    check_filled_down,
     check_ids_differ,
     counts_rows,
     id_column,
@@ -23,6 +24,10 @@ from oloproof_plugins.importers._table_totals import cases_end
 from oloproof_plugins.importers._table_values import values_of
 
 _LARGE_BYTES = 8 * 1024**2
+_JUDGE_COLUMNS = {
+    **dict.fromkeys(("judge_model", "judge_name", "grader", "grader_model"), "judge"),
+    "grader_version": "judge_version",
+}
 _KINDS = {
     "pass_fail": "pass/fail",
     "score": "score",
@@ -73,6 +78,11 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
         return kit.as_scores(source, whole, options)
     if table.frame.is_empty():
         raise source.error("it has no rows with scores. Check that the evaluation ran.")
+    if _is_by_column(source, table):
+        raise source.error(
+            "it holds one object with a key for each column. Write an object for each row: in "
+            'pandas, to_json(orient="records").'
+        )
     end = cases_end(table.frame)
     notes = [
         f"Left out {table.place(row)}: it is a total or an average."
@@ -103,6 +113,14 @@ def _read(
     return kit.read_table(source, sheet=options.sheet, skip=skip), list(unread)
 
 
+def _is_by_column(source: Source, table: Table) -> bool:
+    """Whether it is JSON as pandas writes by default, in which the one id is a whole column."""
+    if table.frame.height > 1 or kit.table_format(source) != "json":
+        return False
+    ids = filter(names.is_id, kit.table_columns(source))
+    return any(h not in table.frame or str(table.frame[h][0]).startswith("[") for h in ids)
+
+
 def _is_of_scores(header: str) -> bool:
     """Whether only a scores file has this column. A misspelt `criterion` counts."""
     name = names.plain(header)
@@ -127,6 +145,8 @@ def _import(source: Source, table: Table, options: ImportOptions, unread: list[s
             f"or name another column with {option('case_id', 'KEY')}.",
             table.place(shared["case_id"].is_null().arg_true()[0]),
         )
+    for role in shared.keys() - {"case_id", "repeat"}:
+        check_filled_down(source, table, shared[role].alias(layout[role]))
     judges = _judges(frame, options)
     criteria = Criteria(source, table, options)
     for place, header in enumerate(frame.columns):
@@ -190,7 +210,7 @@ def _judges(frame: pl.DataFrame, options: ImportOptions) -> dict[str, str]:
     """Columns that name the judge, so that a change of judge cannot pass for a gain."""
     found = {}
     for header in frame.columns:
-        role = {"judge_model": "judge"}.get(name := names.plain(header), name)
+        role = _JUDGE_COLUMNS.get(name := names.plain(header), name)
         if role in ("judge", "judge_version") and not kit.criterion_meant(header, options.metrics):
             is_text = role == "judge_version" or values_of(frame[header]).kind == "text"
             distinct = text_of(frame[header]).drop_nulls().unique()
@@ -247,8 +267,11 @@ def _notes(layout: dict[str, str], criteria: Criteria, unread: list[str], keep: 
     notes = [f"Read as a table, with {'; '.join(parts)}."]
     content = {names.plain(header.partition(".")[0]) for header in (*unread, *criteria.content)}
     unused = [listed(list(filter(kit.is_showable, content)))] if content else []
-    if others := len(criteria.others) - len(criteria.left_out):
-        unused.append(counted(others, "other column"))
+    others = [h for h in criteria.others if kit.criterion_name(h) not in criteria.left_out]
+    if shown := [header.strip() for header in others if header and kit.is_showable(header)]:
+        unused.append(listed(shown))
+    if len(others) > len(shown):
+        unused.append(counted(len(others) - len(shown), "other column"))
     if criteria.blank:
         unused.append(f"the empty {listed(criteria.blank)}")
     if unused:
