@@ -51,6 +51,7 @@ from .judges.label import Label as Label
 from .labels.progress import Progress as Progress
 from .labels.sheet import ToLabel as ToLabel
 from .policy.direction import direction as direction
+from .policy.every_metric import unscaled_scores as unscaled_scores
 from .policy.settings import Policy as Policy
 from .policy.settings import load_policy as load_policy
 from .policy.settings import rule_class as rule_class

@@ -16,7 +16,7 @@ from oloproof_core.pairing.align import Pairing, awaiting_criteria
 from oloproof_core.policy.direction import direction, required_direction
 from oloproof_core.policy.every_metric import for_each_metric
 from oloproof_core.policy.patterns import matching
-from oloproof_core.policy.rule import Rule, Ruling, check_amount
+from oloproof_core.policy.rule import EVERY_METRIC, Rule, Ruling, check_amount
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.stats.goal import Goal
@@ -31,6 +31,7 @@ class Context:
     def __init__(
         self, runs: Sequence[Run], policy: Policy, histories: Histories, attempt: str | None = None
     ) -> None:
+        self.on_every_metric = [rule.id for rule in policy.rules if rule.metric == EVERY_METRIC]
         policy = for_each_metric(policy, runs[0])
         if attempt and policy.stages:
             runs = awaiting_criteria(runs, policy, attempt)

@@ -7,19 +7,29 @@ import re
 from contextlib import suppress
 from functools import partial
 from typing import BinaryIO
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
 from oloproof_core._util.limits import MAX_FILE_BYTES, MAX_ROWS, TOO_MANY_ROWS
 from oloproof_core.errors import OloproofError
-from oloproof_core.importing.headers import Header, find_header, is_caption, is_value, is_verdict
+from oloproof_core.importing.headers import (
+    WITHIN_ROWS,
+    Header,
+    find_header,
+    is_caption,
+    is_value,
+    is_verdict,
+)
 from oloproof_core.importing.table import MAX_COLUMNS, TOO_WIDE, Table, place_of
 from oloproof_core.scores.columns import VALUE_COLUMNS
 from oloproof_core.scores.source import Source, count_of
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 _FORMULA = r"'*[=+\-@]"
+# Each importer asks for the header in turn.
+_headers: WeakKeyDictionary[Source, Header | None] = WeakKeyDictionary()
 
 
 def check_is_text(source: Source) -> None:
@@ -30,17 +40,24 @@ def check_is_text(source: Source) -> None:
 
 def header_of(source: Source) -> Header | None:
     """The header as the file's first bytes show it, perhaps without its accents."""
-    return find_header(_utf8_head(source) or source.opening)
+    if source not in _headers:
+        _headers[source] = find_header(_utf8_head(source) or source.opening)
+    return _headers[source]
 
 
 def read(source: Source) -> Table:
     check_is_text(source)
-    early = header_of(source)
-    _check_row_limit(source, early.row if early else 0)
+    head, header = _utf8_head(source), header_of(source)
+    # Counting long rows costs half of what parsing them does, and the parser stops at the limit.
+    above = header.row if header else 0
+    has_long_rows = header is not None and above + len(header.below) < WITHIN_ROWS
+    if not has_long_rows:
+        _check_row_limit(source, above)
     # Most files are regular UTF-8, which polars reads with no copy of the text.
-    head, header = _utf8_head(source), early
     frame = _parse_if_regular(source, head, header) if head and header else None
     if frame is None or header is None:
+        if has_long_rows:
+            _check_row_limit(source, above)
         text = source.text()
         if (header := find_header(text)) is None:
             raise source.error("found no header row with two or more columns. Put one at the top.")
@@ -51,7 +68,7 @@ def read(source: Source) -> Table:
             frame = _parse(
                 io.BytesIO(_regularised(source, text[header.end :], header).encode()), header
             )
-    marked = [cells.name for cells in frame if cells.str.starts_with("'").any()]
+    marked = [cells.name for cells in frame if _any_starts_with(cells, "'")]
     frame = frame.with_columns(pl.col(marked).str.replace(f"^'({_FORMULA})", "$1"))
     return tidied(source, frame, header)
 
@@ -95,7 +112,9 @@ def _parse_if_regular(source: Source, head: str, header: Header) -> pl.DataFrame
             frame = _parse(file, header, skip_lines=header.row)
     except pl.exceptions.PolarsError:
         return None
-    if any(c.str.starts_with(" ").any() and c.str.contains('^ +"').any() for c in frame):
+    if frame.height > MAX_ROWS:
+        raise source.error(TOO_MANY_ROWS)
+    if any(_any_starts_with(c, " ") and c.str.contains('^ +"').any() for c in frame):
         return None
     # polars pads a short row, which would then pass for an unscored one.
     later = pl.col(frame.columns[header.first_value :])
@@ -105,6 +124,11 @@ def _parse_if_regular(source: Source, head: str, header: Header) -> pl.DataFrame
         between -= head.count(header.separator, 0, header.end)
         return frame if between == frame.height * (len(header.cells) - 1) else None
     return frame
+
+
+def _any_starts_with(cells: pl.Series, character: str) -> bool:
+    """Comparing reads only the first bytes, which polars keeps at hand, so it is much quicker."""
+    return ((cells >= character) & (cells < chr(ord(character) + 1))).any()
 
 
 def _count(source: Source, character: str) -> int:
@@ -120,6 +144,7 @@ def _parse(file: BinaryIO, header: Header, skip_lines: int = 0) -> pl.DataFrame:
         skip_lines=skip_lines,
         schema={str(index): pl.String for index in range(len(header.cells))},
         raise_if_empty=False,
+        n_rows=MAX_ROWS + 1,
     )
 
 

@@ -1,8 +1,21 @@
 """Spells out a rule with `metric: "*"`, once for each criterion."""
 
+import re
+
+from oloproof_core.errors import quote_name
 from oloproof_core.policy.rule import EVERY_METRIC, Rule
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Run
+
+# A store keeps only an importer's note, so that is what shows the lack of a scale.
+_LACKS_SCALE = re.compile(r": it has (numbers|scores) outside ")
+_SAYS_SCORE = {"score", "scores", "rating", "grade", "quality", "stars", "correct", "passed"}
+_COUNTS_OR_DESCRIBES = {
+    *("n", "num", "number", "count", "calls", "requests", "steps", "turns", "retries", "attempts"),
+    *("len", "length", "size", "words", "chars", "characters", "bytes", "lines", "token", "tokens"),
+    *("time", "timestamp", "date", "year", "at", "ms", "seconds", "latency", "duration", "cost"),
+    *("difficulty", "priority", "weight", "index", "idx", "code", "category", "split", "k"),
+}
 
 
 def for_each_metric(policy: Policy, baseline: Run) -> Policy:
@@ -12,8 +25,27 @@ def for_each_metric(policy: Policy, baseline: Run) -> Policy:
     for rule in policy.rules:
         if rule.metric != EVERY_METRIC:
             rules.append(rule)
+        elif unscaled := unscaled_scores(baseline):
+            problem = (
+                f'"*" means every score, and {quote_name(unscaled[0])} was not imported. '
+                "Import it, or name each metric in a rule of its own."
+            )
+            notes = [baseline.left_out[name] for name in unscaled]
+            raise policy.rule_error(rule, "metric", "\n".join([problem, *notes]))
         elif names:
             rules += (rule.model_copy(update={"metric": name}) for name in names)
         else:
             raise policy.rule_error(rule, "metric", "the files have no pass/fail or score metric.")
     return policy.model_copy(update={"rules": tuple(rules)})
+
+
+def unscaled_scores(run: Run) -> list[str]:
+    """Numbers that were left out for want of a scale, unless their name shows they are no score."""
+
+    def may_be_a_score(name: str) -> bool:
+        words = set(name.split("_"))
+        return bool(words & _SAYS_SCORE) or not words & _COUNTS_OR_DESCRIBES
+
+    return [
+        n for n, note in run.left_out.items() if _LACKS_SCALE.search(note) and may_be_a_score(n)
+    ]

@@ -6,6 +6,7 @@ from oloproof_core.errors import counted, quote
 from oloproof_core.gate.context import Context
 from oloproof_core.policy.patterns import first_group
 from oloproof_core.scores.hashes import HASHED
+from oloproof_core.wording.reports import listed
 
 
 def notes(policy_names: Mapping[Context, str]) -> list[str]:
@@ -23,6 +24,9 @@ def _on_policy(context: Context, name: str) -> Iterator[str]:
     if unknown := context.pairing.unknown_exclusions:
         some = ", ".join(map(quote, unknown[:5]))
         yield f"{name} excludes {counted(len(unknown), 'id')} that no file has: {some}."
+    if left_out := listed(list(context.runs[0].left_out), most=12):
+        for rule_id in context.on_every_metric:
+            yield f"The rule {rule_id} does not check what was left out: {left_out}."
     patterns = {f"The rule {rule.id}'s `cases`": rule.cases for rule in context.rules if rule.cases}
     if context.policy.cluster_by:
         patterns[f"{name}'s `cluster_by`"] = context.policy.cluster_by

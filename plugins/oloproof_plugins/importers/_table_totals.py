@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from oloproof_core.kit import BLANKS
 from oloproof_plugins.importers._table_names import is_id, is_index
 from oloproof_plugins.importers._table_values import values_of
 
@@ -30,6 +31,9 @@ def cases_end(frame: pl.DataFrame) -> int:
 
 
 def _is_summary(frame: pl.DataFrame, row: int) -> bool:
+    words = [str(cell).strip() for cell in frame.row(row)]
+    if not any(word.lower() in BLANKS or _LABEL.fullmatch(word) for word in words):
+        return False
     cells = {column.name: values_of(column.slice(row, 1)) for column in frame}
     numbers = {name: cell.ends[0] for name, cell in cells.items() if cell.kind == "number"}
     blank = [name for name, cell in cells.items() if cell.kind == "blank"]

@@ -59,6 +59,8 @@ def values_of(cells: pl.Series) -> Values:
     cells = cells if cells.dtype in (pl.Float64, pl.Int64) else cells.cast(pl.String)
     if cells.dtype == pl.String and not (cells.str.len_bytes() <= _LONGEST_VALUE).any():
         return Values("text", cells, has_values=False)
+    if cells.dtype == pl.String and (usual := _as_true_and_false(cells)) is not None:
+        return Values("verdict", usual)
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         numbers = numbers.fill_nan(None)
@@ -70,6 +72,14 @@ def values_of(cells: pl.Series) -> Values:
             else Values("blank", _nulls(cells))
         )
     return _typed(cells)
+
+
+def _as_true_and_false(cells: pl.Series) -> pl.Series | None:
+    """The commonest column of words, as polars, pandas or a spreadsheet writes it, read quickly."""
+    for true, false in (("true", "false"), ("True", "False"), ("TRUE", "FALSE")):
+        if cells[0] in (true, false) and ((passed := cells == true) | (cells == false)).all():
+            return passed
+    return None
 
 
 def _nulls(cells: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ import polars as pl
 import yaml
 
 from oloproof_core import ImportOptions, OloproofError, Report, Run, compare
-from oloproof_core.kit import Criterion, Policy, counted
+from oloproof_core.kit import Criterion, Policy, counted, unscaled_scores
 from oloproof_plugins.rules import _noise
 
 _ALPHA = 0.05
@@ -117,6 +117,7 @@ class _Draft:
         able = [d.metric for d in decisions if d.reason != "too_few_cases_to_fail"]
         kinds = [criterion.kind for criterion in self.runs[0].criteria.values()]
         every = len(able) == kinds.count("pass_fail") + kinds.count("score")
+        every = every and not unscaled_scores(self.runs[0])
         if len(able) > 1 and not every:
             why = "Raised, so that the rules below together raise no more false alarms than one."
             self._set("confidence_level", round(1 - _ALPHA / len(able), 6), why)
