@@ -142,5 +142,7 @@ def flattened(fields: Mapping[str, object]) -> dict[str, object]:
 
 
 def _as_id(name: object) -> str | None:
-    trimmed = unicodedata.normalize("NFC", name.strip()) if isinstance(name, str) else None
-    return trimmed if is_name(trimmed) else None
+    if not isinstance(name, str):
+        return None
+    trimmed = unicodedata.normalize("NFC", name.strip())
+    return trimmed if _NAME.fullmatch(trimmed) else None

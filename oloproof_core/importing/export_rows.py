@@ -108,7 +108,7 @@ class ExportRows:
         if len(self._row_values) > MAX_ROWS:
             raise self._source.error(TOO_MANY_ROWS)
         case = self._cases.add(place, name, inputs, fields, group, apart_by, cluster)
-        if tags:
+        if tags and self._options.tags:
             self._extras.add_tags(case, tags)
         if expects_all:
             self._expecting_all.append(case)

@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from exports.support import FILES, case_ids, noted, read, save_lines, stated, values
+from exports.support import FILES, case_ids, noted, read, save, save_lines, stated, values
 
 
 def table(folder, *rows, suffix="csv"):
@@ -86,3 +86,11 @@ def test_every_form_of_a_table_gives_one_run(tmp_path):
     runs = [read(path) for path in tmp_path.iterdir()]
     assert len({run.id for run in runs}) == 1
     assert all(stated(run, "instance_rubrics", "rubric") != {None} for run in runs)
+
+
+@pytest.mark.parametrize("save_as", [save, save_lines])
+def test_a_nan_after_plain_rows_loses_and_repeats_none(tmp_path, save_as):
+    scores = [0.25, float("nan"), 0.5]
+    rows = [{"id": f"q{n}", "user_input": n, "faithfulness": s} for n, s in enumerate(scores)]
+    run = read(save_as(tmp_path, rows))
+    assert values(run, "faithfulness") == {"q0": [0.25], "q1": [None], "q2": [0.5]}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hashed_id
@@ -34,13 +35,10 @@ def import_tests(source: Source, options: ImportOptions) -> Imported:
             _Try(attempt, unescaped(rest[:-1]), attempt.recorded())
         )
     every_try = [each for group in functions.values() for each in group]
-    scores = _score_names(rows, options, every_try)
+    recorded = set(chain.from_iterable(each.recorded.items() for each in every_try))
+    scores = _score_names(rows, options, recorded)
     # A test's own time stands in for the app's, unless that is recorded or a judge adds to it.
-    timed = not any(
-        name == "judge" or name.startswith("latency")
-        for each in every_try
-        for name in each.recorded
-    )
+    timed = not any(name == "judge" or name.startswith("latency") for name in dict(recorded))
     results: dict[int, list[Result]] = {}
     for (classname, function), tries in functions.items():
         results |= _add_function(rows, options, classname, function, tries, scores, timed)
@@ -48,14 +46,15 @@ def import_tests(source: Source, options: ImportOptions) -> Imported:
     return rows.imported()
 
 
-def _score_names(rows: ExportRows, options: ImportOptions, tries: Iterable[_Try]) -> set[str]:
+def _score_names(
+    rows: ExportRows, options: ImportOptions, recorded: Iterable[tuple[str, str]]
+) -> set[str]:
     """The properties that hold scores. The rest are tags, amounts or content."""
     names, texts, values = set[str](), set[str](), set[str]()
-    for each in tries:
-        for name, text in each.recorded.items():
-            names.add(name)
-            if (value := typed(text)) is not None:
-                (texts if isinstance(value, str) else values).add(name)
+    for name, text in recorded:
+        names.add(name)
+        if (value := typed(text)) is not None:
+            (texts if isinstance(value, str) else values).add(name)
     names -= {*_NOT_SCORES, options.case_id, *options.tags, *options.amounts}
     others = {name for name in names if name in texts - values or names_an_amount(name)}
     others -= set(options.scales)
@@ -88,7 +87,8 @@ def _add_function(
 ) -> dict[int, list[Result]]:
     ids, repeats = zip(*without_repeats([each.parameters for each in tries]), strict=True)
     criterion = function if any(ids) else _PLAIN_TESTS
-    recorded = dict.fromkeys(name for each in tries for name in each.recorded if name in scores)
+    names = dict.fromkeys(chain.from_iterable(each.recorded for each in tries))
+    recorded = [name for name in names if name in scores]
     steady = without_positions(ids)
     if steady is None and options.case_id is None:
         for name in (criterion, *recorded):

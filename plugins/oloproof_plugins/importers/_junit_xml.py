@@ -77,7 +77,9 @@ class _Reader:
         self._depth += 1
         if self._depth > _MAX_DEPTH:
             raise self._source.error(f"its XML nesting is deeper than the limit of {_MAX_DEPTH}.")
-        if tag == "testsuite":
+        if tag == "property" and self._open:
+            self._open.properties.append((attributes.get("name", ""), attributes.get("value", "")))
+        elif tag == "testsuite":
             stated = (attributes.get(key, "") for key in ("failures", "errors"))
             faults = sum(int(count) for count in stated if re.fullmatch(r"[0-9]{1,9}", count))
             self._suites.append(_Suite(f"the suite from testcase {self._testcases + 1}", faults))
@@ -91,8 +93,6 @@ class _Reader:
                 attributes.get("name", ""),
                 attributes.get("time"),
             )
-        elif self._open and tag == "property":
-            self._open.properties.append((attributes.get("name", ""), attributes.get("value", "")))
         elif self._open and tag in ("failure", "error", "skipped"):
             self._suites[-1].faults += tag != "skipped"
             self._record(self._open, tag, attributes)

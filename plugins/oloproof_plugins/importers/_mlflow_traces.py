@@ -1,6 +1,7 @@
 """MLflow's traces, from a saved data frame or from `Trace.to_json()`."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct, field
@@ -50,7 +51,7 @@ class Assessment(Struct):
         return self.run_id or self.stated("mlflow.assessment.sourceRunId")
 
 
-class Trace(Struct):
+class Trace(Struct, dict=True):
     """One call of the app."""
 
     state: str = "OK"
@@ -63,7 +64,7 @@ class Trace(Struct):
     request: Any = None
     """The whole input, where the file has it."""
 
-    @property
+    @cached_property
     def inputs(self) -> object:
         """The input, or as much of it as the file holds."""
         if self.request is not None:
@@ -78,7 +79,7 @@ class Trace(Struct):
         """Whether only the start of the input is known."""
         return isinstance(inputs := self.inputs, str) and inputs.endswith(_CUT_SHORT)
 
-    @property
+    @cached_property
     def feedback(self) -> list[Assessment]:
         """The assessments that are scores."""
         return [each for each in self.assessments if each.feedback is not None]

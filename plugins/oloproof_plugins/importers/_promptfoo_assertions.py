@@ -61,7 +61,7 @@ def demanded(test: Test, checks: Iterable[Check], *, with_thresholds: bool) -> s
     """What these assertions ask of an answer, whatever their order and their metrics' names."""
     asked = [
         f"{each.type} {each.weight} {each.threshold if with_thresholds else None} "
-        f"{_text(each.config)} {_value(test, each, outcome)}"
+        f"{each.config and _text(each.config)} {_value(test, each, outcome)}"
         for each, outcome in checks
         if each.type != "human"
     ]

@@ -9,6 +9,7 @@ from typing import Any
 
 from oloproof_core import ImportOptions, OloproofError, Source
 from oloproof_core.kit import read_table, table_columns, table_format
+from oloproof_plugins.importers._typed_json import read_json_array, read_json_lines
 
 Record = dict[str, Any]
 _OPENING_BYTES = 64 * 1024
@@ -42,11 +43,10 @@ def records(source: Source, options: ImportOptions) -> Iterator[tuple[str, Recor
     for place, row in _rows(source, options):
         if not isinstance(row, dict):
             raise source.error("it is not a row of a table. Export it again.", place)
-        yield place, {key: _trimmed(cell) for key, cell in row.items()}
-
-
-def _trimmed(cell: object) -> object:
-    return cell.strip() or None if isinstance(cell, str) else cell
+        for key, cell in row.items():
+            if type(cell) is str:
+                row[key] = cell.strip() or None
+        yield place, row
 
 
 def _rows(source: Source, options: ImportOptions) -> Iterator[tuple[str, Any]]:
@@ -58,10 +58,10 @@ def _rows(source: Source, options: ImportOptions) -> Iterator[tuple[str, Any]]:
             yield table.place(index), dict(zip(names, cells, strict=True))
     elif source.opening.startswith("["):
         source.check_row_limit(b"},", other_rows=-1)
-        yield from ((f"row {number}", row) for number, row in enumerate(source.json(), 1))
+        yield from ((f"row {number}", row) for number, row in enumerate(read_json_array(source), 1))
     else:
         source.check_row_limit(b"\n")
-        yield from ((f"line {number}", row) for number, row in source.json_lines())
+        yield from read_json_lines(source, object)
 
 
 def _as_written(headers: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -41,10 +42,13 @@ class Result(Struct, gc=False):
 
 def typed(value: object) -> object:
     """The number, verdict or blank that a text spells. Anything else stays as it is."""
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    if not isinstance(value, str) or len(value) > _LONGEST_VALUE:
-        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return _spelt(value) if isinstance(value, str) and len(value) <= _LONGEST_VALUE else value
+
+
+@lru_cache(maxsize=4096)
+def _spelt(value: str) -> object:
     word = unicodedata.normalize("NFKC", value).strip().lower()
     if number := _NUMBER.fullmatch(word):
         return float(number[1].replace(",", ".")) / (100 if number[2] else 1)
@@ -60,11 +64,13 @@ def add_results(rows: ExportRows, tries: Mapping[int, Sequence[Result]]) -> None
                 names_of[result.evaluator][result.name] = None
     answered = {name for names in names_of.values() for name in names}
     for case, results in tries.items():
-        given = {result.name for result in results if not result.failed}
+        given = None
         for result in results:
             if not result.failed:
                 _add(rows, case, result)
                 continue
+            if given is None:
+                given = {each.name for each in results if not each.failed}
             # A failure bears the evaluator's name, and not those that it would have returned.
             lost = [name for name in names_of[result.evaluator] if name not in given]
             if result.name in answered and result.evaluator is None:

@@ -79,6 +79,19 @@ def read_json_lines(source: Source, shape: type[T]) -> Iterator[tuple[str, T]]:
                 yield f"line {number}", convert(source, value, shape, f"line {number}")
 
 
+def read_json_array(source: Source) -> Iterator[Any]:
+    """Each item of an array, built only when its turn comes."""
+    done = 0
+    try:
+        with source.open() as file:
+            items = msgspec.json.decode(file.read(), type=list[msgspec.Raw])
+        for item in items:
+            yield msgspec.json.decode(item)
+            done += 1
+    except _NOT_STRICT_JSON:
+        yield from source.json()[done:]
+
+
 def convert(source: Source, value: Any, shape: type[T], place: str | None) -> T:
     """A value that is already parsed, as `shape`."""
     try:

@@ -176,13 +176,14 @@ def _add_metric(
     is_code, verdict_name = name in _CODE_ONLY_VERDICTS, f"{criterion} passed"
     has_rubric = "GEval" in name or name == "Prompt Alignment"
     passes_at_zero = _passes_at_zero([metric for _, metric in results])
-    steps = _fixed_steps([metric for _, metric in results]) if "GEval" in name else {}
+    logs = [m.verbose_logs if has_rubric and _score(m) is not None else None for _, m in results]
+    rubrics = list(map(_rubric, logs))
+    steps = _fixed_steps(logs, rubrics) if "GEval" in name else {}
     add_score, add_verdict = rows.add_score, rows.add_verdict
-    for case, metric in results:
+    for (case, metric), rubric in zip(results, rubrics, strict=True):
         score, threshold = _score(metric), metric.threshold
         by_code = is_code and (metric.evaluation_model is None or name == "Json Correctness")
         judge = None if by_code else metric.evaluation_model
-        rubric = _rubric(metric.verbose_logs) if has_rubric and score is not None else None
         checks: object = steps.get(rubric)
         if score is not None and name in _AGAINST_EXPECTED:
             checks = expected[case]
@@ -241,20 +242,20 @@ def _rubric(logs: str | None) -> str | None:
     return asked if bands in ("", "None") else f"{asked}\n{bands}"
 
 
-def _fixed_steps(metrics: list[Metric]) -> dict[str | None, str]:
+def _fixed_steps(logs: list[str | None], rubrics: list[str | None]) -> dict[str | None, str]:
     """The evaluation steps of each rubric whose results all have the same ones.
 
     Unless the user gives steps, DeepEval has the judge write them anew for each case.
     """
     by_rubric = defaultdict(list)
-    for metric in metrics:
-        if (logs := metric.verbose_logs) and _score(metric) is not None:
-            steps = logs.partition(f"{_LOG_SECTION}Evaluation Steps:\n")[2]
-            by_rubric[_rubric(logs)].append(steps.partition(_LOG_SECTION)[0])
+    for log, rubric in zip(logs, rubrics, strict=True):
+        if log and rubric:
+            steps = log.partition(f"{_LOG_SECTION}Evaluation Steps:\n")[2]
+            by_rubric[rubric].append(steps.partition(_LOG_SECTION)[0])
     return {
         rubric: steps[0]
         for rubric, steps in by_rubric.items()
-        if rubric and len(steps) >= _RESULTS_TO_FIX_STEPS and len(set(steps)) == 1
+        if len(steps) >= _RESULTS_TO_FIX_STEPS and len(set(steps)) == 1
     }
 
 

@@ -94,7 +94,7 @@ def _selected(rows: ExportRows, traces: Traces) -> tuple[str | None, Traces]:
 def _check_inputs_differ(source: Source, traces: Traces) -> None:
     seen: Counter[object] = Counter()
     for place, trace in traces:
-        if trace.is_cut_short and "case_id" not in trace.tags:
+        if "case_id" not in trace.tags and trace.is_cut_short:
             seen[trace.inputs] += 1
             if seen[trace.inputs] > 1:
                 raise source.error(
@@ -125,7 +125,7 @@ def _results(rows: ExportRows, trace: Trace, run: str | None, scored: set[str]) 
     for first in trace.feedback:
         if (first.overrides and first.overrides in ids) or (run and first.run not in (run, None)):
             continue
-        last, left = first, dict(replacements)
+        last, left = first, replacements and dict(replacements)
         while last.assessment_id in left:
             last = left.pop(last.assessment_id)
             rows.note("Where feedback was overridden, its replacement is read.")

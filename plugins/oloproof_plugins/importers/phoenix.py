@@ -30,6 +30,9 @@ class _Annotation(Struct, gc=False):
     metadata: Any = None
 
 
+_ANNOTATIONS = list[_Annotation]
+
+
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
     """Whether this is an experiment's runs."""
@@ -41,7 +44,8 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     """Read one experiment."""
     rows = ExportRows(source, options, tool="phoenix")
     tries = {}
-    for place, run in sorted(records(source, options), key=lambda each: _repetition(each[1])):
+    runs = [(place, run, _results(source, place, run)) for place, run in records(source, options)]
+    for place, run, results in sorted(runs, key=lambda each: _repetition(each[1])):
         inputs, example = nested(run.get("input")), run.get("example_id")
         metadata, crashed = nested(run.get("metadata")), bool(run.get("error"))
         # An example's id is a row number on one server, which a fresh upload changes.
@@ -57,9 +61,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
             counts = (typed(run.get(f"{part}_token_count")) for part in ("prompt", "completion"))
             latency = seconds(typed(run.get("latency_ms")))
             rows.add_amounts(case, {"latency": latency, "tokens": reported(*counts)})
-        annotations = convert(source, _annotations(run), list[_Annotation], place)
-        # Evaluators also run on a failed task, and may give its missing output a 0.
-        tries[case] = [_result(each, crashed) for each in annotations]
+        tries[case] = results
     add_results(rows, tries)
     return rows.imported()
 
@@ -67,6 +69,15 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
 def _repetition(run: Record) -> float:
     number = typed(run.get("repetition_number"))
     return number if isinstance(number, int | float) else 1
+
+
+def _results(source: Source, place: str, run: Record) -> list[Result]:
+    annotations = convert(source, _annotations(run), _ANNOTATIONS, place)
+    # These are most of a file, and need not stay in memory.
+    run["annotations"] = run["output"] = None
+    # Evaluators also run on a failed task, and may give its missing output a 0.
+    crashed = bool(run.get("error"))
+    return [_result(each, crashed) for each in annotations]
 
 
 def _annotations(run: Record) -> object:
@@ -82,16 +93,16 @@ def _annotations(run: Record) -> object:
 def _result(annotation: _Annotation, task_failed: bool) -> Result:
     score, label = typed(annotation.score), annotation.label
     word = str(label).strip().lower()
-    metadata = nested(annotation.metadata)
-    metadata = metadata if isinstance(metadata, dict) else {}
-    model, better = metadata.get("model"), _DIRECTIONS.get(str(metadata.get("direction")))
-    if better is None and score in (0, 1) and word in _BAD_LABELS | _GOOD_LABELS:
+    model = better = None
+    if annotation.metadata and isinstance(metadata := nested(annotation.metadata), dict):
+        model, better = metadata.get("model"), _DIRECTIONS.get(str(metadata.get("direction")))
+    if better is None and (word in _BAD_LABELS or word in _GOOD_LABELS) and score in (0, 1):
         better = "lower" if (word in _BAD_LABELS) == (score == 1) else "higher"
     return Result(
         annotation.name,
         label if score is None else score,
         failed=task_failed or bool(annotation.error) or word == "not_parsable",
-        reason=str(annotation.explanation),
+        reason=str(annotation.explanation or "") if not score else None,
         judge=model if isinstance(model, str) else None,
         better=better,
         is_verdict=label is not None,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -31,6 +31,19 @@ class _Evaluator(Struct):
         if isinstance(self.arguments, list):
             return dict(zip([_FIRST_ARGUMENT.get(self.name, "")], self.arguments, strict=False))
         return self.arguments or {}
+
+
+class _Setup(NamedTuple):
+    """What an evaluator's arguments say of its results."""
+
+    identity: str | None
+    judge: str | None
+    told: str | None
+    by_code: bool
+    reads_expected: bool
+
+
+_Setups = dict[tuple[str, str], _Setup]
 
 
 class _Outcome(Struct, gc=False):
@@ -76,6 +89,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     report = read_json(source, _Report)
     rows = ExportRows(source, options, tool="pydantic-evals")
     tries = {}
+    setups: _Setups = {}
     for section, cases in [("cases", report.cases), ("failures", report.failures)]:
         for index, case in enumerate(cases):
             given = case.source_case_name or case.name
@@ -97,42 +111,57 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
             if options.amounts:
                 figures = {name: reported(figure) for name, figure in case.metrics.items()}
                 rows.add_amounts(handle, by_usual_names(figures) | {"latency": case.task_duration})
-            tries[handle] = list(_results(rows, case))
+            tries[handle] = list(_results(rows, setups, case))
     add_results(rows, tries)
     return rows.imported()
 
 
-def _results(rows: ExportRows, case: _Case) -> Iterator[Result]:
+def _results(rows: ExportRows, setups: _Setups, case: _Case) -> Iterator[Result]:
     for outcomes in (case.assertions, case.scores, case.labels):
         for name, outcome in outcomes.items():
-            yield _result(rows, case, name, outcome, failed=False)
+            yield _result(rows, setups, case, name, outcome, failed=False)
     for outcome in case.evaluator_failures:
-        yield _result(rows, case, outcome.name, outcome, failed=True)
+        yield _result(rows, setups, case, outcome.name, outcome, failed=True)
 
 
-def _result(rows: ExportRows, case: _Case, name: str, outcome: _Outcome, *, failed: bool) -> Result:
+def _result(
+    rows: ExportRows, setups: _Setups, case: _Case, name: str, outcome: _Outcome, *, failed: bool
+) -> Result:
     evaluator = outcome.source or _Evaluator()
-    settings = evaluator.settings()
-    by_code, model = evaluator.name in _BY_CODE, settings.get("model")
-    rubric = {key: value for key, value in settings.items() if key not in _NOT_RUBRIC}
+    # Most cases share their evaluators.
+    if (setup := setups.get(key := (evaluator.name, repr(evaluator.arguments)))) is None:
+        setup = setups[key] = _setup(evaluator)
+    identity, judge, told, by_code, reads_expected = setup
     if evaluator.name == "GEval":
-        match settings.get("score_range", [1, 5]):
+        match evaluator.settings().get("score_range", [1, 5]):
             case [int(low), int(high)]:
                 rows.state_scale(name, low, high)
     version = outcome.evaluator_version
-    is_shown = evaluator.name == "EqualsExpected" or settings.get("include_expected_output")
-    expected = case.expected_output if is_shown else None
+    checks = f"{evaluator.name} {told}" if by_code else None
     return Result(
         name,
         outcome.value,
         failed=failed,
         reason=outcome.reason,
-        evaluator=_identity(evaluator.name, settings),
-        judge=model if isinstance(model, str) else None,
+        evaluator=identity,
+        judge=judge,
         version=version if not version or rows.is_name(version) else hashed_id(version),
-        rubric=None if by_code else rubric or None,
-        checks=[evaluator.name, rubric, expected] if by_code or expected is not None else None,
+        rubric=None if by_code else told,
+        checks=[checks, case.expected_output] if reads_expected else checks,
         by_code=by_code,
+    )
+
+
+def _setup(evaluator: _Evaluator) -> _Setup:
+    settings = evaluator.settings()
+    model = settings.get("model")
+    told = {key: value for key, value in settings.items() if key not in _NOT_RUBRIC}
+    return _Setup(
+        _identity(evaluator.name, settings),
+        model if isinstance(model, str) else None,
+        hashed_id(told) if told else None,
+        evaluator.name in _BY_CODE,
+        evaluator.name == "EqualsExpected" or bool(settings.get("include_expected_output")),
     )
 
 

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
 from oloproof_plugins.importers._amounts import by_usual_names, names_an_amount
@@ -52,6 +55,17 @@ _LOWER_IS_BETTER = re.compile(r"noise_sensitivity\w*|harmfulness|maliciousness")
 _BUILT_IN = (_FRACTION, _ONE_TO_FIVE, _BY_CODE, _LOWER_IS_BETTER)
 
 
+class _Kind(NamedTuple):
+    """What a metric's name says of it."""
+
+    metric: str
+    has_rubric: bool
+    reads_reference: bool
+    better: str | None
+    by_code: bool
+    is_verdict: bool
+
+
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
     """Whether the table has Ragas's columns. One that holds several systems is a plain table."""
@@ -74,11 +88,19 @@ def oloproof_recognise(source: Source) -> bool:
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     """Read one evaluation's samples."""
     rows = ExportRows(source, options, tool="ragas")
-    samples = [(place, _with_rubrics(row)) for place, row in records(source, options)]
+    asked_for = {options.case_id, options.cluster, *options.tags}
+    unread = [name for name in (*_OUTPUTS, "contexts") if name not in asked_for]
+    samples = []
+    for place, row in records(source, options):
+        # The retrieved passages are most of a file, and need not stay in memory.
+        for name in unread:
+            if isinstance(row.get(name), list):
+                row[name] = None
+        samples.append((place, _with_rubrics(row)))
     if samples and _is_closing_row(samples[-1][1]):
         rows.note(f"The totals or averages in {samples.pop()[0]} are no case.")
     metrics = _metrics(rows, options, [sample for _, sample in samples])
-    tries = {}
+    kinds, tries = list(map(_kind, metrics)), {}
     for place, sample in samples:
         case = rows.add_case(
             place,
@@ -92,7 +114,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
         if options.amounts:
             figures = {name: typed(cell) for name, cell in sample.items() if name not in metrics}
             rows.add_amounts(case, by_usual_names(figures))
-        tries[case] = [_result(sample, metric) for metric in metrics]
+        tries[case] = [_result(sample, kind) for kind in kinds]
     add_results(rows, tries)
     return rows.imported()
 
@@ -104,10 +126,16 @@ def _base(metric: str) -> str:
 
 def _with_rubrics(sample: Record) -> Record:
     """The reader of Parquet and data frames gives each key of `rubrics` a column of its own."""
-    keys = [key for key in sample if key.startswith("rubrics.")]
+    if not (keys := _rubric_columns(tuple(sample))):
+        return sample
     parts = {key.removeprefix("rubrics."): sample.pop(key) for key in keys}
     rubrics = {key: text for key, text in parts.items() if text is not None}
-    return sample | {"rubrics": rubrics or None} if keys else sample
+    return sample | {"rubrics": rubrics or None}
+
+
+@lru_cache(maxsize=64)
+def _rubric_columns(columns: tuple[str, ...]) -> list[str]:
+    return [name for name in columns if name.startswith("rubrics.")]
 
 
 def _is_closing_row(sample: Record) -> bool:
@@ -127,7 +155,7 @@ def _metrics(rows: ExportRows, options: ImportOptions, samples: Sequence[Record]
     """The columns that hold scores. A blank one is a metric that failed on every sample."""
     metrics, others = list[str](), list[str]()
     asked_for = {options.case_id, options.cluster, *options.tags, *options.amounts}
-    for name in dict.fromkeys(name for sample in samples for name in sample):
+    for name in dict.fromkeys(chain.from_iterable(samples)):
         if name in _NOT_SCORES or name in asked_for or _ROW_NUMBER.fullmatch(name):
             continue
         values = [_value(sample.get(name))[0] for sample in samples]
@@ -154,19 +182,32 @@ def _value(cell: object) -> tuple[object, str | None]:
 def _reference(sample: Record) -> object:
     reference = nested(sample.get("reference", sample.get("ground_truth")))
     # A table cannot say whether its 42 was a number or a text.
-    return " ".join(str(typed(reference)).split()).removesuffix(".0") if reference else None
+    text = str(typed(reference)).replace("\r\n", "\n").removesuffix(".0")
+    return None if reference is None else text
 
 
-def _result(sample: Record, metric: str) -> Result:
-    value, reason = _value(sample.get(metric))
+def _kind(metric: str) -> _Kind:
     base = _base(metric)
-    return Result(
+    return _Kind(
         metric,
-        value,
-        reason=reason or str(sample.get(f"{metric}_reason")),
-        rubric=nested(sample.get("rubrics")) if "rubric" in base else None,
-        checks=_reference(sample) if _AGAINST_REFERENCE.fullmatch(base) else None,
+        has_rubric="rubric" in base,
+        reads_reference=bool(_AGAINST_REFERENCE.fullmatch(base)),
         better="lower" if _LOWER_IS_BETTER.fullmatch(base) else None,
         by_code=bool(_BY_CODE.fullmatch(base)),
         is_verdict=not (_FRACTION.fullmatch(base) or _ONE_TO_FIVE.fullmatch(base)),
+    )
+
+
+def _result(sample: Record, kind: _Kind) -> Result:
+    metric, has_rubric, reads_reference, better, by_code, is_verdict = kind
+    value, reason = _value(sample.get(metric))
+    return Result(
+        metric,
+        value,
+        reason=reason or str(sample.get(f"{metric}_reason") or ""),
+        rubric=nested(sample.get("rubrics")) if has_rubric else None,
+        checks=_reference(sample) if reads_reference else None,
+        better=better,
+        by_code=by_code,
+        is_verdict=is_verdict,
     )
