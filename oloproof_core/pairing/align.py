@@ -63,11 +63,11 @@ class Pairing:
         shared = {n: c for n, c in self.criteria.items() if len(self.runs_with(n)) == len(runs)}
         self.not_compared = sorted(
             name
-            for name in runs[0].criteria.keys() ^ runs[-1].criteria.keys()
+            for name in {*runs[0].criteria, *runs[-1].criteria} - self._comparable
             if name not in self.criteria or self.criteria[name].kind != "preference"
         )
         check_same_judges(runs, shared.values(), self._positions)
-        check_same_rubrics(runs, shared, policy.exclude)
+        check_same_rubrics(runs, shared, policy.exclude, policy)
         self.tags = Tags(runs, self._positions, len(self.case_ids))
         self._cluster_names = names = cluster_names(runs, self.case_ids, self._positions, policy)
         self._clusters = None if names is None else cluster_codes(names)

@@ -24,15 +24,23 @@ _CHECKS_CHANGED = (
 
 
 def check_same_rubrics(
-    runs: Sequence[Run], criteria: Iterable[str], excluded: Sequence[str] = ()
+    runs: Sequence[Run],
+    criteria: Iterable[str],
+    excluded: Sequence[str] = (),
+    policy: Policy | None = None,
 ) -> None:
-    """Refuse runs in which a case's rubric or checks changed."""
-    names = list(criteria)
+    """Refuse runs in which a case's rubric or checks changed.
+
+    The `excluded` cases may change, and so may those that the `policy` excludes from one metric.
+    """
+    names, metrics = list(criteria), policy.metrics if policy else {}
+    spared = {(name, case) for name, metric in metrics.items() for case in metric.exclude}
     for part, problem, fault in [
         (HASHED, _RUBRIC_CHANGED, "another rubric"),
         (HASHED_CHECKS, _CHECKS_CHANGED, "other checks"),
     ]:
-        if changed := _changed(runs, names, excluded, part):
+        found = _changed(runs, names, excluded, part)
+        if changed := [each for each in found if each not in spared]:
             faults = [
                 f"case {quote(case)} of {quote_name(criterion)} has {fault}."
                 for criterion, case in changed[:FAULTS_LISTED]

@@ -54,7 +54,12 @@ def test_the_ways_through_that_the_refusal_names(tmp_path):
     with pytest.raises(OloproofError, match=r"Score the baseline again.*`exclude`"):
         compare(before, after, policy=policy("test_passed"), judges=None)
     again = promptfoo(tmp_path, "again", added)
-    for baseline, more, paired in [(again, {}, 2), (before, {"exclude": ["a"]}, 1)]:
+    without = {"exclude": ["a"]}
+    for baseline, more, paired in [
+        (again, {}, 2),
+        (before, without, 1),
+        (before, {"metrics": {"test_passed": without}}, 1),
+    ]:
         report = compare(baseline, after, policy=policy("test_passed", **more), judges=None)
         assert report.metric("test_passed").paired == paired
         assert {judge.status for judge in report.judges} == {"deterministic"}
