@@ -71,6 +71,7 @@ from .scores.free_text import reads_as_sentence as reads_as_sentence
 from .scores.free_text import shown_name as shown_name
 from .scores.hashes import is_hashed_id as is_hashed_id
 from .scores.imported import scales_from as scales_from
+from .scores.reading import read_systems as read_systems
 from .scores.run import Criterion as Criterion
 from .scores.run import Judge as Judge
 from .scores.run import Kind as Kind
