@@ -80,6 +80,17 @@ def test_two_files_on_one_zone_are_shared_out_swapped_and_removed(server, page):
     expect(page.locator("h1")).to_have_text("before")
 
 
+def test_a_file_that_is_mended_on_disk_is_chosen_again(server, page, tmp_path):
+    page.goto(server.address)
+    for content, text in ((BAD_FILE, "row 3"), (scores("mended", [True])[1], "How it scored")):
+        (tmp_path / "scores.csv").write_bytes(content)
+        with page.expect_file_chooser() as chooser:
+            page.click("[name=baseline]")
+        chooser.value.set_files(tmp_path / "scores.csv")
+        press(page, "Compare")
+        shows(page, text)
+
+
 def test_a_chosen_policy_is_removed(server, page):
     page.goto(server.address)
     unfold(page, "A policy file")
@@ -198,7 +209,7 @@ def test_one_table_of_systems_is_ranked_or_followed(server, page, button, text):
     page.goto(f"{server.address}/several")
     give(page, "files", table("small", "medium", "large"))
     press(page, button)
-    shows(page, "That is now filled in below")
+    shows(page, "Give 'model' in the field \"System\".")
     press(page, button)
     shows(page, text)
     page.select_option("[name=metric]", "latency_ms")

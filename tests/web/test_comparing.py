@@ -81,6 +81,7 @@ def test_false_leaves_the_judge_check_on(server):
         (PAIR | {"polcy": GATED["policy"]}, {}, "Did you mean 'policy'?"),
         (PAIR | {"rule": GATED["policy"]}, {}, "takes text"),
         (PAIR, {"amount": "0.02"}, "pick a rule"),
+        (PAIR, {"option:margin": "0.02"}, "pick a rule"),
         (PAIR, {"rule": ["superiority", ""]}, "given twice"),
         (PAIR, {"rule": "min"}, "needs an amount"),
         (PAIR, {"rule": "superiority", "trust_judge": "no"}, "true or false"),

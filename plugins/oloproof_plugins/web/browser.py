@@ -51,8 +51,8 @@ _PAGES = {
 class Browser(Interface):
     """A visitor has no shell on the server, and nor has the reader of a downloaded report."""
 
-    def __init__(self, *, names_fields: bool = True) -> None:
-        self._names_fields = names_fields
+    def __init__(self, *, names_fields: bool = True, takes_every_run: bool = False) -> None:
+        self._names_fields, self._takes_every_run = names_fields, takes_every_run
         self._retries: dict[str, Sequence[tuple[Any, ...]]] = {}
 
     def option(self, name: str, *values: object) -> str:
@@ -64,11 +64,14 @@ class Browser(Interface):
         return f"'{' '.join(map(str, values))}' in {field}" if values else field
 
     def retry(self, options: Sequence[tuple[Any, ...]]) -> str:
+        options = [
+            given for given in options if not (self._takes_every_run and given[0] == "select")
+        ]
         said = []
         for name, alike in groupby(options, itemgetter(0)):
             values = " and ".join(f"'{' '.join(map(str, given[1:]))}'" for given in alike)
             said.append(f"{values} in {self.option(name)}")
-        sentence = f"Give {', and '.join(said)}."
+        sentence = f"Give {', and '.join(said)}." if said else ""
         self._retries[sentence] = options
         return sentence
 

@@ -11,7 +11,13 @@ from oloproof_core import kit
 from oloproof_plugins.web.file_forms import file_form, keeps_files
 from oloproof_plugins.web.forms import Form, submitted
 from oloproof_plugins.web.links import Link
-from oloproof_plugins.web.policies import RULE_FIELDS, OwnPolicy, PolicyText, without_lines
+from oloproof_plugins.web.policies import (
+    RULE_FIELDS,
+    OwnPolicy,
+    PolicyText,
+    has_rule,
+    without_lines,
+)
 from oloproof_plugins.web.reports import Comparison
 from oloproof_plugins.web.responses import download, page, wants_page
 from oloproof_plugins.web.samples import example, sample_tables
@@ -24,7 +30,7 @@ from oloproof_plugins.web.uploads import (
     read_sides,
 )
 
-GATE_FIELDS = (*ROLES, "policy", "by", "attempt", "better:", "option:", *RULE_FIELDS)
+GATE_FIELDS = (*ROLES, "policy", "by", "attempt", *RULE_FIELDS)
 _UPLOAD_FIELDS = (
     *GATE_FIELDS,
     *READING_FIELDS,
@@ -62,7 +68,7 @@ def asked_for(form: Form) -> Link:
     """A link to no runs yet. Files that are read again keep the rules of their `report`."""
     link = Link.unpack(earlier) if (earlier := form.text("report")) else Link([])
     policies = [*link.uploaded, *map(PolicyText.read, form.files("policy"))]
-    if policies and any(map(form.text, RULE_FIELDS)):
+    if policies and has_rule(form):
         raise core.OloproofError("give a policy file or fill in a rule, not both.")
     return link.with_uploaded(policies).but(
         by=tuple(form.lines("by")), attempt=form.text("attempt")
@@ -71,7 +77,7 @@ def asked_for(form: Form) -> Link:
 
 def with_rule(link: Link, form: Form, runs: list[core.Run]) -> Link:
     """The link to these runs, with the form's rule if it has one."""
-    if any(map(form.text, RULE_FIELDS)) or form.prefixed("better"):
+    if has_rule(form):
         link = link.but(own=link.own.adding(form, runs).reading(link.read))
     return link.to(runs)
 

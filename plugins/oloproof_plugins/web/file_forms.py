@@ -27,7 +27,7 @@ def file_form(form: Form, runs: Sequence[Run] = (), error: str | None = None) ->
         if name == "scales":
             choices["scale"] = f"{choices.get('scale', '')}\n{text}".strip()
         else:
-            choices[f"{next(picks)}_select" if name == "select" else name] = text
+            choices[f"{next(picks, ROLES[-1])}_select" if name == "select" else name] = text
     return {
         "choices": choices,
         "found": Found.among(form, runs, error),

@@ -13,6 +13,7 @@ from starlette.routing import Route
 
 import oloproof_core as core
 from oloproof_core import kit
+from oloproof_plugins.web.browser import Browser
 from oloproof_plugins.web.file_forms import file_form, keeps_files
 from oloproof_plugins.web.forms import Form, submitted
 from oloproof_plugins.web.links import Link
@@ -103,6 +104,11 @@ def upload_page(_: Request, form: Form | None = None, error: str | None = None) 
 
 
 def upload(request: Request, form: Form) -> Response:
+    with kit.speaking(Browser(names_fields=not wants_page(request), takes_every_run=True)):
+        return _upload(request, form)
+
+
+def _upload(request: Request, form: Form) -> Response:
     view = request.url.path.strip("/")
     try:
         form.check_fields(("files", "select", *READING_FIELDS, *_CHOICES[view]))

@@ -12,7 +12,8 @@ from oloproof_core.kit import Policy, load_policy, quote_name
 from oloproof_plugins.web.forms import Form
 from oloproof_plugins.web.rule_choices import EVERY, RuleChoice, number, rule_named
 
-RULE_FIELDS = ("rule", "metric", "amount", "rule_options", "lower_is_better", "trust_judge")
+_PLAIN_FIELDS = ("rule", "metric", "amount", "rule_options", "lower_is_better", "trust_judge")
+RULE_FIELDS = (*_PLAIN_FIELDS, "better:", "option:")
 OWN_NAME = "your-rules.yaml"
 _TRUSTING = "require_validated_evaluators: false\n"
 _PLACE = re.compile(rf"^{re.escape(OWN_NAME)}(?:, line \d+)?: (?:(\S+): )?(.)", re.MULTILINE)
@@ -97,6 +98,11 @@ class OwnPolicy(NamedTuple):
     def _with(self, **changes: object) -> "OwnPolicy":
         settings = {key: value for key, value in (self.settings | changes).items() if value != {}}
         return OwnPolicy(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+
+
+def has_rule(form: Form) -> bool:
+    """Whether any field of a rule is filled in."""
+    return any((*map(form.text, _PLAIN_FIELDS), form.prefixed("better"), form.prefixed("option")))
 
 
 @contextmanager

@@ -63,9 +63,11 @@ def runs_page(request: Request, form: Form | None = None, error: str | None = No
 
 def use_stored(request: Request, form: Form) -> Response:
     try:
-        form.check_fields((*GATE_FIELDS, "run", "swap", "view", "history"))
-        runs, view = _chosen(request, form), "trend" if form.text("history") else form.text("view")
-        if view in ("ranking", "trend"):
+        view = "trend" if form.text("history") else form.text("view") or ""
+        is_overview = view in ("ranking", "trend")
+        form.check_fields(("run", "swap", *(("view", "history") if is_overview else GATE_FIELDS)))
+        runs = _chosen(request, form)
+        if is_overview:
             if len(runs) < 2:
                 raise core.OloproofError("tick two runs or more.")
             return Overview(request, view, numbered(runs), Form(FormData())).answer()

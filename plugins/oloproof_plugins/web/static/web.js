@@ -58,7 +58,10 @@ addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
   if (target.matches(".rule [name=metric]")) showDirection(target.form);
 });
+// A file that was mended and is chosen again must count as a change.
+addEventListener("cancel", showFiles);
 addEventListener("click", ({ target }) => {
+  if (target.matches(".dropzone input")) target.value = "";
   if (!target.matches("[data-swap]")) return;
   const [baseline, candidate] = [held.get("baseline"), held.get("candidate")];
   held.set("baseline", candidate ?? []).set("candidate", baseline ?? []);
@@ -115,6 +118,7 @@ addEventListener("submit", async (event) => {
 });
 
 async function send(form, submitter) {
+  showFiles();
   let [action, body] = [submitter?.getAttribute("formaction") ?? form.action, new FormData(form, submitter)];
   const files = one("#file-form");
   // A policy may say how to read the files, so it goes with them while they are at hand.
