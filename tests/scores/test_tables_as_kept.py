@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 import zipfile
 
 import pandas as pd
@@ -168,3 +170,15 @@ def test_every_metric_says_that_it_skips_a_count(run):
     report = compare(run("api_calls", 5), run("api_calls", 2), policy=EVERY, judges=None)
     assert report.gate.exit_code == 0
     assert "The rule all does not check what was left out: api_calls." in report.notes
+
+
+def test_recognising_a_table_loads_no_other_format():
+    program = """
+import sys
+from oloproof_core import Source, read_run
+read_run(Source("t.csv", content=b"id,ok\\na,1"))
+read_run(Source("t.jsonl", content=b'{"id": "a", "ok": 1}'))
+print(*{"msgspec", "fastexcel", "defusedxml", "xml"} & set(sys.modules))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert done.stdout.split() == []

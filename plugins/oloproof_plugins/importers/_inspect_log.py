@@ -10,11 +10,11 @@ from msgspec import Struct, field
 from oloproof_core import Source
 from oloproof_core.kit import MAX_FILE_BYTES
 from oloproof_plugins.importers._typed_json import decode, read_json
+from oloproof_plugins.importers.inspect_ai import ZIP_SIGNATURE
 
 T = TypeVar("T")
 SampleId: TypeAlias = int | str
 
-ZIP_SIGNATURE = b"PK\x03\x04"
 # A `.eval` summary keeps only this much of a text, and the same case in a `.json` log must match.
 SUMMARY_TEXT_LENGTH = 5120
 _JOURNAL_PAGE = re.compile(r"_journal/summaries/\d{1,9}\.json")

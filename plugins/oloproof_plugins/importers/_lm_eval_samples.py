@@ -14,8 +14,6 @@ from oloproof_core.kit import MAX_ROWS, TOO_MANY_ROWS, counted
 from oloproof_plugins.importers._lm_eval_results import Measure, Results, without_addresses
 from oloproof_plugins.importers._typed_json import convert, read_json, read_json_lines
 
-# Up to 0.4.2 a samples file is one JSON array, whatever its suffix says.
-ARRAY_OF_SAMPLES = re.compile(r'\[\s*\{\s*"doc_id"\s*:\s*\d+\s*,\s*"doc"\s*:')
 _NOT_METRICS = {
     *("doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"),
     *("doc_hash", "prompt_hash", "target_hash"),

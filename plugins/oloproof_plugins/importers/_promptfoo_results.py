@@ -7,14 +7,9 @@ from msgspec import Struct, field
 
 from oloproof_core import Source
 from oloproof_plugins.importers._amounts import reported, seconds
-from oloproof_plugins.importers._typed_json import (
-    opening_keys,
-    opening_object,
-    read_json,
-    read_json_lines,
-)
-
-_ROW_KEYS = {"gradingResult", "namedScores", "promptIdx", "testIdx"}
+from oloproof_plugins.importers._opening import opening_keys
+from oloproof_plugins.importers._promptfoo_signs import ROW_KEYS
+from oloproof_plugins.importers._typed_json import read_json, read_json_lines
 
 
 class Assertion(Struct, rename="camel", gc=False):
@@ -217,23 +212,9 @@ class Evaluation(NamedTuple):
     repeat: int
 
 
-def is_promptfoo(source: Source) -> bool:
-    """Whether the file opens like any of the layouts."""
-    opening = opening_object(source)
-    if "evalId" in opening or opening.keys() & _ROW_KEYS:
-        return True
-    summary = inner if isinstance(inner := opening.get("results"), dict) else opening
-    if summary.get("version") not in (1, 2, 3):
-        return False
-    match summary.get("results") or summary.get("prompts"):
-        case [{"prompt": {"raw": _}} | {"gradingResult": _} | {"raw": _}, *_]:
-            return True
-    return summary is not opening and isinstance(summary.get("results"), list)
-
-
 def read_evaluation(source: Source) -> Evaluation:
     """Read a file in any of the layouts."""
-    if opening_keys(source) & _ROW_KEYS:
+    if opening_keys(source) & ROW_KEYS:
         return Evaluation(_listed_columns(read_json_lines(source, Result), []), [], 1)
     summary = output = read_json(source, _Output)
     path = ""

@@ -9,7 +9,6 @@ from typing import Any
 
 from oloproof_core import ImportOptions, OloproofError, Source
 from oloproof_core.kit import read_table, table_columns, table_format
-from oloproof_plugins.importers._typed_json import read_json_array, read_json_lines
 
 Record = dict[str, Any]
 _OPENING_BYTES = 64 * 1024
@@ -50,6 +49,8 @@ def records(source: Source, options: ImportOptions) -> Iterator[tuple[str, Recor
 
 
 def _rows(source: Source, options: ImportOptions) -> Iterator[tuple[str, Any]]:
+    from oloproof_plugins.importers._typed_json import read_json_array, read_json_lines
+
     # A frame would flatten JSON's objects, and a case is known by the hash of a whole one.
     if table_format(source) != "json":
         table = read_table(source, sheet=options.sheet)

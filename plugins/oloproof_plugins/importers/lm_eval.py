@@ -2,112 +2,36 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 
-from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl, quote
-from oloproof_plugins.importers._lm_eval_results import TOLERANCE, Measure, Results
-from oloproof_plugins.importers._lm_eval_samples import ARRAY_OF_SAMPLES, TaskSamples
-from oloproof_plugins.importers._typed_json import opening_keys, read_json
+from oloproof_core import Imported, ImportOptions, Source, hookimpl
+from oloproof_plugins.importers._opening import opening_keys
 
-_SAMPLES_FILE = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
-_UNDATED_RESULTS = "results.json"
-_CODE_VERDICT = re.compile(
-    r"acc(_norm|_bytes|_mutual_info)?|exact_match|em|prompt_level_(strict|loose)_acc"
-)
-_CODE_SCORE = re.compile(r"f1|(bleu|rouge[12L])(_max|_diff|_acc)?|pass(@|_at_)(\d+|k)|math_verify")
+# Up to 0.4.2 a samples file is one JSON array, whatever its suffix says.
+ARRAY_OF_SAMPLES = re.compile(r'\[\s*\{\s*"doc_id"\s*:\s*\d+\s*,\s*"doc"\s*:')
+SAMPLES_FILE = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
+UNDATED_RESULTS = "results.json"
 
 
 @hookimpl
 def oloproof_recognise(source: Source) -> bool:
     """Whether this is a samples file, or a folder of them."""
     if source.path.is_dir():
-        return bool(_runs(source.path))
+        return bool(runs_in(source.path))
     keys = opening_keys(source)
-    _refuse_aggregates(source, keys)
+    refuse_aggregates(source, keys)
     return {"doc_id", "doc"} <= keys or bool(ARRAY_OF_SAMPLES.match(source.opening))
 
 
 @hookimpl
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     """Read one task's samples, or those of every task in a run."""
-    _refuse_aggregates(source, opening_keys(source))
-    rows = ExportRows(source, options, tool="lm-eval")
-    is_folder = source.path.is_dir()
-    if not is_folder:
-        files = [source]
-    elif runs := _runs(source.path):
-        files = list(map(Source, runs[rows.select({name: name.split("/") for name in runs})]))
-    else:
-        raise source.error("the folder has no samples_*.jsonl. Run lm_eval with --log_samples.")
-    results = _results(rows, files[0])
-    tasks: dict[str, TaskSamples] = {}
-    for file in files:
-        task = _task(file.path, results)
-        if not task:
-            rows.note("The file was renamed, so its case ids do not start with the task's name.")
-        if task in tasks:
-            raise source.error("it holds two samples files of one task. Give one of them.")
-        prefix = f"{file.path.name}, " if is_folder else ""
-        tasks[task] = TaskSamples(rows, file, task, results, prefix)
-        tasks[task].add_absent(options)
+    from oloproof_plugins.importers._lm_eval_import import import_file
 
-    sizes: dict[Measure, dict[str, int]] = defaultdict(dict)
-    for task in [*tasks, *(results.configs if is_folder else ())]:
-        held = tasks[task].values if task in tasks else {}
-        for measure in [*held, *results.measures(task)]:
-            size = len(held[measure]) if measure in held else results.size(task)
-            sizes[measure][task] = size
-    for measure, by_task in sizes.items():
-        criteria = results.criteria(measure, by_task)
-        if measure.name not in criteria:
-            example = re.sub(r"[\W_]+", "_", next(iter(criteria))).lower()
-            rows.leave_out(
-                measure.name,
-                "the harness does not pool the cases of these tasks, so each task or group has a "
-                f"criterion of its own, such as {quote(example)}.",
-            )
-        for criterion, members in criteria.items():
-            for task in members:
-                values = tasks[task].values.get(measure) if task in tasks else None
-                _add_task(rows, criterion, task, measure, values, results)
-    return rows.imported()
+    return import_file(source, options)
 
 
-def _add_task(
-    rows: ExportRows,
-    criterion: str,
-    task: str,
-    measure: Measure,
-    values: Mapping[int, object] | None,
-    results: Results,
-) -> None:
-    metric = measure.metric
-    if not results.is_mean(task, metric):
-        rows.leave_out(criterion, "its result is not a mean over cases.")
-        return
-    if values is None:
-        rows.leave_out(criterion, f"the results cover {quote(task)}, but no samples of it do.")
-        return
-    is_verdict = bool(_CODE_VERDICT.fullmatch(metric))
-    better, rubric = results.better(task, metric), results.grading(task, metric)
-    by_code = rubric is None and (is_verdict or bool(_CODE_SCORE.fullmatch(metric)))
-    checks = results.settings(task, metric) if by_code else None
-    for case, value in values.items():
-        add = rows.add_verdict if is_verdict or isinstance(value, bool) else rows.add_score
-        add(
-            case,
-            criterion,
-            value,
-            better=better,
-            deterministic=by_code,
-            rubric=rubric,
-            checks=checks,
-        )
-    rows.state_total(criterion, results.total(task, measure), cases=values, tolerance=TOLERANCE)
-
-
-def _refuse_aggregates(source: Source, keys: set[str]) -> None:
+def refuse_aggregates(source: Source, keys: set[str]) -> None:
     if "results" in keys and (
         keys & {"configs", "group_subtasks"} or source.path.match("results_????-??-??T*.json")
     ):
@@ -117,39 +41,17 @@ def _refuse_aggregates(source: Source, keys: set[str]) -> None:
         )
 
 
-def _runs(folder: Path) -> dict[str, list[Path]]:
+def runs_in(folder: Path) -> dict[str, list[Path]]:
     """Samples files by run. The harness puts them in a folder for each model."""
     runs = defaultdict(list)
     for path in sorted([*folder.glob("*.jsonl"), *folder.glob("*/*.jsonl")]):
         within = path.relative_to(folder)
-        if named := _SAMPLES_FILE.fullmatch(path.name):
+        if named := SAMPLES_FILE.fullmatch(path.name):
             runs[within.with_name(named["time"]).as_posix()].append(path)
-        elif path.with_name(_UNDATED_RESULTS).is_file() and _is_array(Source(path)):
+        elif path.with_name(UNDATED_RESULTS).is_file() and is_array(Source(path)):
             runs[within.with_name("undated").as_posix()].append(path)
     return runs
 
 
-def _is_array(samples: Source) -> bool:
+def is_array(samples: Source) -> bool:
     return bool(ARRAY_OF_SAMPLES.match(samples.opening))
-
-
-def _results(rows: ExportRows, samples: Source) -> Results:
-    """The results file written with these samples, which alone describes the metrics."""
-    pattern = _UNDATED_RESULTS if _is_array(samples) else None
-    if named := _SAMPLES_FILE.fullmatch(samples.path.name):
-        # With `--output_path NAME.json` the harness puts NAME in place of "results".
-        pattern = f"*_{named['time']}.json"
-    for path in sorted(samples.path.parent.glob(pattern)) if pattern else ():
-        return read_json(Source(path), Results)
-    rows.note(
-        "The run's results file is not beside it, so higher is assumed to be better and the "
-        "harness's totals are not checked. Where lower is better, say so in the policy."
-    )
-    return Results()
-
-
-def _task(samples: Path, results: Results) -> str:
-    """Only a file's name tells its task. Up to 0.4.2 the task comes after the model's settings."""
-    if named := _SAMPLES_FILE.fullmatch(samples.name):
-        return named["task"]
-    return max((t for t in results.configs if samples.stem.endswith(f"_{t}")), key=len, default="")

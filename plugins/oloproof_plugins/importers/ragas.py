@@ -1,69 +1,28 @@
 """Ragas's results, saved from `evaluate(...).to_pandas()` or by an experiment."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
-from itertools import chain
-from typing import NamedTuple
 
-from oloproof_core import ExportRows, Imported, ImportOptions, Source, hookimpl
-from oloproof_plugins.importers._amounts import by_usual_names, names_an_amount
-from oloproof_plugins.importers._records import (
-    Record,
-    column_names,
-    nested,
-    records,
-    workbook_columns,
-)
-from oloproof_plugins.importers._results import Result, add_results, typed
+from oloproof_core import Imported, ImportOptions, Source, hookimpl
+from oloproof_plugins.importers._records import column_names, workbook_columns
 
-_INPUTS = ("user_input", "question")
-_IDS = ("case_id", "id", "question_id", "sample_id")
-# In which two samples with one input may differ. The retrieved contexts are the app's output.
-_DETAILS = (
-    *("reference", "ground_truth", "ground_truths", "reference_contexts", "reference_context_ids"),
-    *("reference_tool_calls", "reference_topics", "rubrics", "persona_name", "query_style"),
-)
-_OUTPUTS = ("retrieved_contexts", "retrieved_context_ids", "response", "multi_responses")
-_NOT_SCORES = {*_INPUTS, *_IDS, *_DETAILS, *_OUTPUTS, "contexts", "answer", "query_length"}
-_ROW_NUMBER = re.compile(r"|[Uu]nnamed:[ _]\d+(\.\d+)?|index|__index_level_0__")
 _SYSTEMS = {"model", "system", "variant", "config", "method", "strategy", "pipeline", "experiment"}
-_CLOSING_ROW = re.compile(r"(average|mean|avg|total)s?:?", re.IGNORECASE)
 _HUMAN_TURN = re.compile(r"""type['"]: ?['"]human""")
-_PRINTED_RESULT = re.compile(r"MetricResult\(value=([^,)]*)(?:, reason=.(.*))?", re.DOTALL)
-
-_FRACTION = re.compile(
+FRACTION = re.compile(
     r"(llm_|non_llm_|id_based_|nv_)?context_(precision|recall|entity_recall|utilization|relevan)\w*"
     r"|faithfulness(_with_hhem)?|answer_(relevancy|correctness|similarity|accuracy)|nv_accuracy"
     r"|(nv_)?response_groundedness|(semantic|non_llm_string)_similarity|factual_correctness"
     r"|noise_sensitivity\w*|topic_adherence|tool_call_(accuracy|f1)|quoted_spans_alignment"
     r"|(bleu|rouge|chrf|summary|data_compare)_score"
 )
-_ONE_TO_FIVE = re.compile(
+ONE_TO_FIVE = re.compile(
     r"(domain_specific|instance|instance_specific)_rubrics|rubrics_score_with(out)?_reference"
 )
-_BY_CODE = re.compile(
+BY_CODE = re.compile(
     r"(non_llm|id_based)_\w+|(bleu|rouge|chrf|data_compare)_score|exact_match|string_present"
     r"|tool_call_(accuracy|f1)|quoted_spans_alignment"
 )
-_AGAINST_REFERENCE = re.compile(
-    r"(bleu|rouge|chrf|data_compare)_score|exact_match|string_present|factual_correctness"
-    r"|answer_(correctness|similarity|accuracy)|nv_accuracy|(semantic|non_llm_string)_similarity"
-    r"|(llm_)?context_(entity_)?recall"
-)
-_LOWER_IS_BETTER = re.compile(r"noise_sensitivity\w*|harmfulness|maliciousness")
-_BUILT_IN = (_FRACTION, _ONE_TO_FIVE, _BY_CODE, _LOWER_IS_BETTER)
-
-
-class _Kind(NamedTuple):
-    """What a metric's name says of it."""
-
-    metric: str
-    has_rubric: bool
-    reads_reference: bool
-    better: str | None
-    by_code: bool
-    is_verdict: bool
+LOWER_IS_BETTER = re.compile(r"noise_sensitivity\w*|harmfulness|maliciousness")
+_BUILT_IN = (FRACTION, ONE_TO_FIVE, BY_CODE, LOWER_IS_BETTER)
 
 
 @hookimpl
@@ -74,7 +33,7 @@ def oloproof_recognise(source: Source) -> bool:
         return False
     if "MetricResult(value=" in source.opening or {"question", "contexts"} <= names:
         return True
-    bases = set(map(_base, names))
+    bases = set(map(base_name, names))
     if "user_input" not in names:
         return "question" in names and "noise_sensitivity" in bases
     return (
@@ -87,127 +46,11 @@ def oloproof_recognise(source: Source) -> bool:
 @hookimpl
 def oloproof_import(source: Source, options: ImportOptions) -> Imported:
     """Read one evaluation's samples."""
-    rows = ExportRows(source, options, tool="ragas")
-    asked_for = {options.case_id, options.cluster, *options.tags}
-    unread = [name for name in (*_OUTPUTS, "contexts") if name not in asked_for]
-    samples = []
-    for place, row in records(source, options):
-        # The retrieved passages are most of a file, and need not stay in memory.
-        for name in unread:
-            if isinstance(row.get(name), list):
-                row[name] = None
-        samples.append((place, _with_rubrics(row)))
-    if samples and _is_closing_row(samples[-1][1]):
-        rows.note(f"The totals or averages in {samples.pop()[0]} are no case.")
-    metrics = _metrics(rows, options, [sample for _, sample in samples])
-    kinds, tries = list(map(_kind, metrics)), {}
-    for place, sample in samples:
-        case = rows.add_case(
-            place,
-            name=next((sample[key] for key in _IDS if key in sample), None),
-            inputs=_inputs(sample),
-            fields=sample,
-            tags=sample,
-            cluster=sample.get(options.cluster) if options.cluster else None,
-            apart_by=[nested(sample[key]) for key in _DETAILS if key in sample],
-        )
-        if options.amounts:
-            figures = {name: typed(cell) for name, cell in sample.items() if name not in metrics}
-            rows.add_amounts(case, by_usual_names(figures))
-        tries[case] = [_result(sample, kind) for kind in kinds]
-    add_results(rows, tries)
-    return rows.imported()
+    from oloproof_plugins.importers._ragas_import import import_file
+
+    return import_file(source, options)
 
 
-def _base(metric: str) -> str:
+def base_name(metric: str) -> str:
     """A metric's name without its mode."""
     return metric.partition("(")[0]
-
-
-def _with_rubrics(sample: Record) -> Record:
-    """The reader of Parquet and data frames gives each key of `rubrics` a column of its own."""
-    if not (keys := _rubric_columns(tuple(sample))):
-        return sample
-    parts = {key.removeprefix("rubrics."): sample.pop(key) for key in keys}
-    rubrics = {key: text for key, text in parts.items() if text is not None}
-    return sample | {"rubrics": rubrics or None}
-
-
-@lru_cache(maxsize=64)
-def _rubric_columns(columns: tuple[str, ...]) -> list[str]:
-    return [name for name in columns if name.startswith("rubrics.")]
-
-
-def _is_closing_row(sample: Record) -> bool:
-    texts = [cell for cell in map(typed, sample.values()) if isinstance(cell, str)]
-    return len(texts) == 1 and _CLOSING_ROW.fullmatch(texts[0].strip()) is not None
-
-
-def _inputs(sample: Record) -> object:
-    inputs = nested(next((sample[key] for key in _INPUTS if key in sample), None))
-    if isinstance(inputs, list) and all(isinstance(turn, dict) for turn in inputs):
-        # A conversation holds the app's replies too, which change from run to run.
-        return [turn.get("content") for turn in inputs if turn.get("type", "human") == "human"]
-    return inputs.replace("\r\n", "\n") if isinstance(inputs, str) else inputs
-
-
-def _metrics(rows: ExportRows, options: ImportOptions, samples: Sequence[Record]) -> list[str]:
-    """The columns that hold scores. A blank one is a metric that failed on every sample."""
-    metrics, others = list[str](), list[str]()
-    asked_for = {options.case_id, options.cluster, *options.tags, *options.amounts}
-    for name in dict.fromkeys(chain.from_iterable(samples)):
-        if name in _NOT_SCORES or name in asked_for or _ROW_NUMBER.fullmatch(name):
-            continue
-        values = [_value(sample.get(name))[0] for sample in samples]
-        numbers = sum(isinstance(value, int | float) for value in values)
-        is_measure = names_an_amount(name) and name not in options.scales
-        is_other = is_measure or name.endswith(("_id", "_reason", "error"))
-        is_score = not is_other and 2 * numbers >= len(values) - values.count(None)
-        is_wanted = name in options.metrics if options.metrics else is_score
-        (metrics if is_wanted else others).append(name)
-        if name in metrics and _ONE_TO_FIVE.fullmatch(name):
-            rows.state_scale(name, 1, 5)
-    if shown := list(filter(rows.is_name, others)):
-        rows.note(f"These columns are not read as scores: {', '.join(shown)}.")
-    return metrics
-
-
-def _value(cell: object) -> tuple[object, str | None]:
-    """A cell's value, and its reason where an experiment saved the whole result."""
-    if isinstance(cell, str) and (printed := _PRINTED_RESULT.match(cell)):
-        return typed(printed[1].strip("'")), printed[2]
-    return typed(cell), None
-
-
-def _reference(sample: Record) -> object:
-    reference = nested(sample.get("reference", sample.get("ground_truth")))
-    # A table cannot say whether its 42 was a number or a text.
-    text = str(typed(reference)).replace("\r\n", "\n").removesuffix(".0")
-    return None if reference is None else text
-
-
-def _kind(metric: str) -> _Kind:
-    base = _base(metric)
-    return _Kind(
-        metric,
-        has_rubric="rubric" in base,
-        reads_reference=bool(_AGAINST_REFERENCE.fullmatch(base)),
-        better="lower" if _LOWER_IS_BETTER.fullmatch(base) else None,
-        by_code=bool(_BY_CODE.fullmatch(base)),
-        is_verdict=not (_FRACTION.fullmatch(base) or _ONE_TO_FIVE.fullmatch(base)),
-    )
-
-
-def _result(sample: Record, kind: _Kind) -> Result:
-    metric, has_rubric, reads_reference, better, by_code, is_verdict = kind
-    value, reason = _value(sample.get(metric))
-    return Result(
-        metric,
-        value,
-        reason=reason or str(sample.get(f"{metric}_reason") or ""),
-        rubric=nested(sample.get("rubrics")) if has_rubric else None,
-        checks=_reference(sample) if reads_reference else None,
-        better=better,
-        by_code=by_code,
-        is_verdict=is_verdict,
-    )
