@@ -42,6 +42,7 @@ def test_promptfoo_needs_a_sign_of_a_reply(tmp_path, outcomes, expected):
 ERRORS = [
     "Quota exceeded: HTTP 429 Too Many Requests (code: insufficient_quota). Check your billing.",
     "Rate limit exceeded. Please retry later.",
+    "API call error, status 529, type overloaded_error",
     "Bedrock access denied: no permission",
     "Response was blocked with finish reason: SAFETY",
     "Azure API base URL must be set.",

@@ -5,7 +5,7 @@ import re
 # Each is matched at the start, because an opinion may well discuss an error in the answer.
 _FAILED_CALL = re.compile(
     r"""
-      (\w+\ ){0,3}(API|HTTP)(\ \w+){0,2}\ (error|failed)(:|\ [-(]?\d|\ \(|$)
+      (\w+\ ){0,3}(API|HTTP)(\ \w+){0,2}\ (error|failed)(:|,\ status\ \d|\ [-(]?\d|\ \(|$)
     | ([\w.]*(Error|Exception)|Error\ code)(:|$)
     | An\ error\ occurred\ \(\w+\)
     | Error\ (calling|parsing|running|invoking|polling|processing|from|during)\b[^:\n]{0,60}:
