@@ -52,6 +52,14 @@ def test_what_a_column_is(header, cells, kind):
         assert run.rows_of("grade").value.tolist() == [1, 0]
 
 
+def test_a_point_between_thousands_is_no_decimal_point():
+    with pytest.raises(OloproofError, match=r"row 2: 'latency' is no number.*thousands"):
+        read("id;latency\na;1.200\nb;950\n")
+    for cells in (("1.200", "9.000"), ("1.234", "9"), ("1.200", "0")):
+        run = read("id,latency\na,{}\nb,{}\n".format(*cells))
+        assert run.rows.value.tolist() == list(map(float, cells))
+
+
 def test_the_note_names_columns_of_text():
     assert read("id,ok,status\na,1,success\nb,0,error\n").notes[0].endswith("Left out: status.")
 

@@ -64,6 +64,8 @@ def values_of(cells: pl.Series) -> Values:
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         numbers = numbers.fill_nan(None)
+        if cells.dtype == pl.String and _groups_thousands_by_points(cells):
+            return Values("number", numbers, numbers, cells.str.contains(r"\.").fill_null(False))
         if (infinite := numbers.is_infinite().fill_null(False)).any():
             return Values("number", numbers, numbers, infinite)
         return (
@@ -80,6 +82,16 @@ def _as_true_and_false(cells: pl.Series) -> pl.Series | None:
         if cells[0] in (true, false) and ((passed := cells == true) | (cells == false)).all():
             return passed
     return None
+
+
+def _groups_thousands_by_points(cells: pl.Series) -> bool:
+    """`1.200` beside `950`: a program that pads decimals with zeros would write `950.000`."""
+    whole, grouped = r"[1-9]\d{0,2}", r"[1-9]\d{0,2}\.\d{3}"
+    return (
+        all(part.str.contains(f"^(0|{whole}|{grouped})$").all() for part in (cells.head(), cells))
+        and cells.str.contains(f"^{whole}$").any()
+        and cells.str.contains(r"\.\d\d0$").any()
+    )
 
 
 def _nulls(cells: pl.Series) -> pl.Series:
