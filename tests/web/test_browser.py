@@ -38,6 +38,7 @@ def test_sign_in_label_by_keyboard_resume_validate_and_commit(page, folder, olop
     def key_at(at, key=None):
         case = page.inner_text(f"[data-at='{at}'] h1")
         page.wait_for_load_state()
+        page.evaluate("document.getAnimations().forEach((settling) => settling.finish())")
         page.keyboard.press(key or keys[case])
 
     (folder / "server").mkdir()

@@ -1,10 +1,12 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
 
 import pytest
 
 from oloproof_core import LabelSample
 from reporters.support import Page
-from web.support import AS_BROWSER, scores
+from web.support import AS_BROWSER, scores, table
 
 
 def sitting_on(server, criterion, passed, **columns):
@@ -13,8 +15,9 @@ def sitting_on(server, criterion, passed, **columns):
     return {"run": run, "criterion": criterion, "size": len(passed), "by": "simulation"}
 
 
-def label(server, sitting, at, **answer):
-    return server.client.post("/label/cases", params=sitting | {"at": at}, data=answer)
+def label(server, sitting, at, headers=None, **answer):
+    place = sitting | {"at": at}
+    return server.client.post("/label/cases", params=place, data=answer, headers=headers)
 
 
 def pending(server, sitting):
@@ -34,13 +37,18 @@ def test_the_flow_is_the_same_whatever_the_judge_said(server):
         for at in range(len(passed)):
             responses += [
                 server.client.get("/label/cases", params=sitting),
-                label(server, sitting, at, verdict="pass"),
+                label(server, sitting, at, AS_BROWSER, score="7"),
+                saved := label(server, sitting, at, verdict="pass"),
+                server.client.get(saved.headers["Location"]),
+                server.client.get("/label/cases", params=sitting | {"by": "b", "task": "second"}),
                 server.client.get("/label/cases", params=sitting | {"at": at}),
             ]
         responses.append(server.client.get("/label/cases", params=sitting))
         assert "All 3 are labelled" in responses[-1].text
+        assert {response.status_code for response in responses} == {200, 303, 400}
+        run_and_date = r"run_\w+|stored [-\d :]+"
         return [
-            f"{r.status_code} {r.headers.get('location')} {r.text}".replace(sitting["run"], "")
+            re.sub(run_and_date, "", f"{r.status_code} {r.headers.get('location')} {r.text}")
             for r in responses
         ]
 
@@ -75,7 +83,7 @@ def test_a_judge_that_people_contradict_is_not_validated(server):
     for at in range(5):
         label(server, sitting, at, verdict="fail")
     form = {"evaluator": "contradicted", "by": "simulation"}
-    text = Page(server.client.post("/judges/validate", data=form, headers=AS_BROWSER).text).text
+    text = Page(server.client.post("/judges/validate", data=form).text).text
     assert "The judge is not validated" in text
     assert "Failures caught 0 of 5" in text
 
@@ -85,3 +93,81 @@ def test_pass_is_explained_where_it_is_the_bad_outcome(server, better):
     sitting = sitting_on(server, f"flag_{better}", [True, False], better=better)
     shown = server.client.get("/label/cases", params=sitting).text
     assert (f"pass means that flag_{better} is true" in shown) == (better == "lower")
+
+
+def scored_sitting(server, criterion, high):
+    return sitting_on(server, criterion, [None] * 2, score=[1, 0], score_min=0, score_max=high)
+
+
+@pytest.mark.parametrize(
+    ("typed", "saved"),
+    [("0,5", "0.5"), ("0.5", "0.5"), (",25", "0.25"), ("0,125", "0.125"), ("0", "0"), ("7,", "7")],
+)
+def test_a_score_is_saved_as_it_was_meant(server, typed, saved):
+    sitting = scored_sitting(server, "commas", 5000)
+    then = label(server, sitting, 0, score=typed).headers["Location"]
+    assert f"Saved <b>{saved}</b>" in server.page(then).text
+
+
+@pytest.mark.parametrize("typed", ["1,000", "1_0", "1,2,3", "1 0", "inf", "5001"])
+def test_a_doubtful_score_is_refused_on_its_own_case(server, typed):
+    sitting = scored_sitting(server, "doubtful", 5000)
+    answer = label(server, sitting, 0, AS_BROWSER, score=typed)
+    assert answer.status_code == 400
+    assert "Not saved" in answer.text
+    assert Page(answer.text).find("input", value=typed)
+    assert len(pending(server, sitting)) == 2
+
+
+def test_two_people_who_take_turns_share_the_cases_out(server):
+    sitting = sitting_on(server, "shared_out", [True] * 40)
+    shown = {by: server.page(f"/label/cases?{urlencode(sitting | {'by': by})}") for by in "ab"}
+    given = 0
+    for by in "ab" * 40:
+        action = Page(shown[by].text).find("form")[0]["action"]
+        if action.startswith("/label"):
+            shown[by] = server.client.post(action, data={"verdict": "pass"}, follow_redirects=True)
+            given += 1
+    assert not pending(server, sitting)
+    assert given <= 44
+
+
+def test_an_amount_is_never_offered(server):
+    report = server.upload({"baseline": table("only")}).json()
+    options = [option["value"] for option in Page(server.page("/label").text).find("option")]
+    assert "right" in options
+    assert "latency_ms" not in options
+    asked = {"run": report["runs"][0]["id"], "criterion": "latency_ms", "size": 5, "by": "a"}
+    assert "needs no labels" in server.client.get("/label/cases", params=asked).text
+
+
+def test_a_link_to_a_missing_run_chooses_no_other(server):
+    sitting_on(server, "present", [True])
+    page = Page(server.page("/label?run=run_gone").text)
+    assert "no run 'run_gone'" in page.text
+    assert "Choose a run" in page.text
+
+
+def test_a_report_leads_to_the_sample_that_its_judge_needs(server):
+    sitting = sitting_on(server, "led", [True] * 70) | {"size": 65}
+    report = server.upload({"baseline": scores("led", [True] * 70, judge="simulated")})
+
+    def led_to():
+        links = Page(server.page(report.headers["Content-Location"]).text).find("a")
+        [path] = [a["href"] for a in links if a["href"].startswith(("/label?", "/judges/sample"))]
+        return dict(server.client.get(path, follow_redirects=True).url.params)
+
+    assert led_to() == {"run": sitting["run"], "criterion": "led", "size": "60"}
+    label(server, sitting, 0, verdict="pass")
+    assert led_to() == {"run": sitting["run"], "criterion": "led", "size": "65"}
+
+
+def test_a_script_validates_and_downloads_in_mid_sample_unasked(server):
+    label(server, sitting_on(server, "scripted", [True, False]), 0, verdict="pass")
+    answer = server.client.post("/judges/validate", data={"evaluator": "scripted", "by": "a"})
+    assert "The judge is not validated" in answer.text
+    assert "attachment" in server.client.get("/judges/file").headers["Content-Disposition"]
+
+
+def test_a_forgotten_attempt_leads_to_the_judges(server):
+    assert server.page("/judges/attempts/0").headers["Location"] == "/judges"

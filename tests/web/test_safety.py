@@ -11,6 +11,7 @@ from reporters.support import MARKUP, Page
 from web.support import AS_BROWSER, BAD_FILE, EXPORTS, PAIR, TOKEN, scores, started
 
 MIB = 1024**2
+OWN_SCRIPTS = (["/static/web.js"], ["/static/label.js"])
 PAGES = ("/", "/several", "/runs", "/label", "/judges")
 
 
@@ -160,7 +161,7 @@ def test_names_stay_text_on_every_page(server):
     for response in pages:
         page = Page(response.text)
         assert MARKUP in page.text or page.find("option", value=MARKUP)
-        assert [script.get("src") for script in page.find("script")] == ["/static/web.js"]
+        assert [script.get("src") for script in page.find("script")] in OWN_SCRIPTS
         assert not page.find("img")
         assert "script-src 'self';" in response.headers["Content-Security-Policy"]
 

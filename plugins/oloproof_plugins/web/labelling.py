@@ -1,162 +1,152 @@
-"""The pages that collect labels and validate judges.
+"""The pages that collect labels.
 
-Those under /label are given ids alone, so none can show what the judge made of a case.
+They are given ids and people's own labels alone, so none can show what the judge made of a case.
 """
 
-from collections.abc import Mapping
-from typing import NamedTuple, Self
-from urllib.parse import urlencode
+import re
 
-from starlette.datastructures import QueryParams
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-import oloproof_core as core
-from oloproof_core import kit
+from oloproof_core import OloproofError, kit, quote
 from oloproof_plugins.commands._label_hints import label_hints
 from oloproof_plugins.web.forms import Form, submitted
-from oloproof_plugins.web.responses import download, page
+from oloproof_plugins.web.responses import page, wants_page
 from oloproof_plugins.web.site import site_of
+from oloproof_plugins.web.sitting import LARGEST_SAMPLE, TASKS, Sitting, start_path, whole_number
 
-_LAST_SITTING = "oloproof_labelling"
-_REMEMBERED_SECONDS = 90 * 24 * 3600
-_LARGEST_SAMPLE = 10_000
+_VERDICTS = {
+    "pass": kit.Label(passed=True),
+    "fail": kit.Label(passed=False),
+    "candidate": kit.Label(preferred="candidate"),
+    "baseline": kit.Label(preferred="baseline"),
+    "tie": kit.Label(preferred="tie"),
+}
 
 
-class Sitting(NamedTuple):
-    """Who labels which sample. It lives in the address, so a bookmark resumes it."""
+class _Desk:
+    """A sample as one labeller sees it now. The place past its last answer is the closing page."""
 
-    run: str
-    other_run: str
-    criterion: str
-    size: str
-    by: str
+    def __init__(self, request: Request) -> None:
+        self._query, self._site = request.query_params, site_of(request)
+        self.sitting = Sitting.of(self._query)
+        self.runs = [self._site.store.find(run) for run in self.sitting.runs]
+        self.sample = self.sitting.sample(self._site, self.runs)
+        self.progress = self.sample.progress(self.sitting.by)
+        self._places = {answer: place for place, answer in enumerate(self.sample.answers)}
+        self.end = len(self._places)
+        self.queue = [self._places[answer] for answer in self.sitting.queue(self.progress)]
+        self.own = {self._places[answer]: label for answer, label in self.progress.own.items()}
 
-    @classmethod
-    def of(cls, choices: Mapping[str, str]) -> Self:
-        return cls(*(choices.get(field, "").strip() for field in cls._fields))
+    def place(self, field: str, *, or_end: bool = False) -> int:
+        allowed = range(self.end + or_end)
+        return whole_number(self._query.get(field, ""), allowed, f"`{field}`")
 
-    def sample(self, request: Request) -> core.LabelSample:
-        size = _whole_number(self.size, range(1, _LARGEST_SAMPLE + 1), "the number of cases")
-        if not self.by:
-            raise core.OloproofError("give your name, which is recorded with each label.")
-        site = site_of(request)
-        references = [self.run, self.other_run] if self.other_run else [self.run]
-        runs = tuple(site.store.find(reference).id for reference in references)
-        return site.sample(runs, self.criterion, size)
+    def after(self, at: int | None) -> int:
+        """The next in the queue. From anywhere else, its first."""
+        start = self.queue.index(at) + 1 if at in self.queue else 0
+        return next(iter(self.queue[start:]), self.end)
 
-    def query(self) -> str:
-        return urlencode(self._asdict())
+    def before(self, at: int) -> int | None:
+        """The previous one of this person's own, and never a colleague's."""
+        own = list(self.own)
+        return next(reversed(own[: own.index(at)] if at in own else own), None)
 
-    def path(self, at: int | None = None) -> str:
-        return f"/label/cases?{self.query()}{'' if at is None else f'&at={at}'}"
+    def show(self, at: int, typed: str | None = None, error: str | None = None) -> Response:
+        came_from = self.place("from") if "from" in self._query else None
+        cases = [answer.case_id for answer in self.sample.answers[at : at + 1]]
+        response = page(
+            "label_case.html" if at < self.end else "label_end.html",
+            400 if error else 200,
+            sitting=self.sitting,
+            runs=list({run.id: run for run in self.runs}.values()),
+            criterion=self.sample.criterion,
+            evaluator=self.sample.evaluator,
+            answers=self.sample.answers,
+            cases=len(self.sample.case_ids),
+            progress=self.progress,
+            own=self.own,
+            left=len(self.queue),
+            at=at,
+            after=self.after(at),
+            came_from=came_from,
+            back=self.before(at) if came_from is None else came_from,
+            hints=list(label_hints(self.sample.criterion, cases)),
+            case_link=self._site.case_link,
+            start_path=start_path,
+            typed=typed,
+            error=error,
+        )
+        self.sitting.remember(response)
+        return response
 
 
 def start_page(request: Request, error: str | None = None) -> Response:
-    runs, last = site_of(request).store.list(), _last_sitting(request)
+    site, last = site_of(request), Sitting.last(request)
+    choices = {"size": "60", "by": last.by, **request.query_params}
+    # A list would show its first run in place of one that it lacks.
+    for field in filter(choices.get, ("run", "other_run")):
+        try:
+            choices[field] = site.store.find(choices[field]).id
+        except OloproofError as unknown:
+            error = error or site.explain(unknown)
+    stored = reversed(site.store.list())
+    offered = [(run, [c.name for c in run.criteria if c.kind != "amount"]) for run in stored]
     return page(
         "label_start.html",
         400 if error else 200,
-        runs={run.id: f"{run.name} ({run.id[:12]})" for run in reversed(runs)},
-        criteria=sorted({c.name for run in runs for c in run.criteria if c.kind != "amount"}),
-        choices={"size": "60", "by": last.by, **request.query_params},
-        largest=_LARGEST_SAMPLE,
+        runs={run.id: (run, names) for run, names in offered if names},
+        criteria=sorted({name for _, names in offered for name in names}),
+        tasks=TASKS,
+        choices=choices,
+        largest=LARGEST_SAMPLE,
         last=last,
         error=error,
     )
 
 
 def case_page(request: Request) -> Response:
-    """The answer at `at`, or else the first without a label. Past the last, the closing page."""
-    sitting = Sitting.of(request.query_params)
+    """The answer at `at`, or else the first that is left for this person."""
     try:
-        sample = sitting.sample(request)
-    except core.OloproofError as error:
+        desk = _Desk(request)
+    except OloproofError as error:
         return start_page(request, site_of(request).explain(error))
-    answers, pending = sample.answers, set(sample.pending())
-    at = _next_pending(sample, pending, 0)
-    if "at" in request.query_params:
-        at = _whole_number(request.query_params["at"], range(len(answers) + 1), "the position")
-    response = page(
-        "label_case.html" if at < len(answers) else "label_end.html",
-        sitting=sitting,
-        criterion=sample.criterion,
-        hints=label_hints(sample.criterion, [answer.case_id for answer in answers[at : at + 1]]),
-        evaluator=sample.evaluator,
-        answers=answers,
-        pending=pending,
-        at=at,
-        after=_next_pending(sample, pending, at + 1),
-        case_link=site_of(request).case_link,
-    )
-    response.set_cookie(_LAST_SITTING, sitting.query(), _REMEMBERED_SECONDS, httponly=True)
-    return response
+    is_placed = "at" in request.query_params
+    return desk.show(desk.place("at", or_end=True) if is_placed else desk.after(None))
 
 
 def record_label(request: Request, form: Form) -> Response:
-    sitting = Sitting.of(request.query_params)
-    sample = sitting.sample(request)
-    at = _whole_number(request.query_params.get("at", ""), range(len(sample.answers)), "`at`")
+    desk = _Desk(request)
+    at, typed = desk.place("at"), form.text("score")
     try:
-        score = float(typed) if (typed := form.text("score")) else None
-    except ValueError:
-        raise core.OloproofError("the score must be a number.") from None
-    passed = {"pass": True, "fail": False}.get(form.text("verdict") or "")
-    sample.label(sample.answers[at], by=sitting.by, passed=passed, score=score)
-    return RedirectResponse(sitting.path(_next_pending(sample, set(sample.pending()), at + 1)), 303)
+        label = _verdict(form.text("verdict"))._replace(score=_score(typed) if typed else None)
+        desk.sample.label(desk.sample.answers[at], by=desk.sitting.by, **label._asdict())
+    except OloproofError as error:
+        if not wants_page(request):
+            raise
+        return desk.show(at, typed, f"Not saved: {site_of(request).explain(error)}")
+    return RedirectResponse(desk.sitting.path(desk.after(at), came_from=at), 303)
 
 
-def judges_page(request: Request) -> Response:
-    site = site_of(request)
-    return page(
-        "judges.html",
-        judges=core.list_evaluators(store=site.store, judges=site.judges),
-        has_file=site.judges.is_file(),
-        choices={"by": _last_sitting(request).by},
-    )
+def _verdict(word: str | None) -> kit.Label:
+    if word and word not in _VERDICTS:
+        raise OloproofError(f"{quote(word)} is no verdict.")
+    return _VERDICTS[word] if word else kit.Label()
 
 
-def validate(request: Request, form: Form) -> Response:
-    form.check_fields(("evaluator", "by", "policy"))
-    site = site_of(request)
-    result = core.validate_evaluator(
-        form.text("evaluator") or "",
-        by=form.text("by") or "",
-        policy=form.file("policy"),
-        store=site.store,
-        judges=site.judges,
-    )
-    return page("validation.html", result=result)
-
-
-def judges_file(request: Request) -> Response:
-    if not (path := site_of(request).judges).is_file():
-        raise HTTPException(404, "There is no judges file until someone labels a case.")
-    return download(kit.DEFAULT_JUDGES, path.read_bytes())
-
-
-def _last_sitting(request: Request) -> Sitting:
-    return Sitting.of(QueryParams(request.cookies.get(_LAST_SITTING, "")))
-
-
-def _next_pending(sample: core.LabelSample, pending: set[kit.ToLabel], start: int) -> int:
-    end = len(sample.answers)
-    return next((at for at in range(start, end) if sample.answers[at] in pending), end)
-
-
-def _whole_number(text: str, allowed: range, what: str) -> int:
-    if not text.isdecimal() or len(text) > 9 or int(text) not in allowed:
-        raise core.OloproofError(f"{what} must be from {allowed[0]} to {allowed[-1]:,}.")
-    return int(text)
+def _score(typed: str) -> float:
+    """A comma is a decimal point, as many people write it, unless it could mark thousands."""
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", typed):
+        whole, decimal = typed.replace(",", ""), typed.replace(",", ".")
+        raise OloproofError(f"{typed} can be read in two ways. Type {whole} or {decimal}.")
+    if not re.fullmatch(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", typed):
+        raise OloproofError("the score must be a number.")
+    return float(typed.replace(",", "."))
 
 
 ROUTES = [
     Route("/label", start_page),
     Route("/label/cases", case_page),
     Route("/label/cases", submitted(record_label), methods=["POST"]),
-    Route("/judges", judges_page),
-    Route("/judges/validate", submitted(validate), methods=["POST"]),
-    Route("/judges/file", judges_file),
 ]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from urllib.parse import urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -19,6 +18,7 @@ from oloproof_plugins.web.policies import OwnPolicy, PolicyText, without_lines
 from oloproof_plugins.web.responses import download, page, wants_page
 from oloproof_plugins.web.rule_choices import in_words, rule_choices
 from oloproof_plugins.web.site import site_of
+from oloproof_plugins.web.sitting import next_link
 from oloproof_plugins.web.uploads import ROLES
 
 _USUAL_SUFFIXES = (".html", ".md", ".json")
@@ -86,16 +86,9 @@ class Comparison:
             ],
             tags=list(dict.fromkeys(tag for run in runs for tag in run.tags)),
             case_link=case_link and partial(case_link, run=runs[-1].name),
-            label_link=self._label_link,
+            label_link=next_link,
             **context,
         )
-
-    def _label_link(self, criterion: str) -> str:
-        # Labels on a score's own verdict check both.
-        verdict = f"{criterion}_passed"
-        has_verdict = any(metric.criterion == verdict for metric in self.report.metrics)
-        choices = {"run": self._runs[-1].id, "criterion": verdict if has_verdict else criterion}
-        return f"/label?{urlencode(choices)}"
 
 
 def _suggested(link: Link, _: Form, runs: Sequence[core.Run]) -> Link:

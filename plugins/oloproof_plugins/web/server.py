@@ -13,7 +13,15 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from oloproof_core import OloproofError, compare, printable
-from oloproof_plugins.web import comparing, labelling, overviews, reports, signing_in, stored_runs
+from oloproof_plugins.web import (
+    comparing,
+    judging,
+    labelling,
+    overviews,
+    reports,
+    signing_in,
+    stored_runs,
+)
 from oloproof_plugins.web.access import Access
 from oloproof_plugins.web.guard import Guard
 from oloproof_plugins.web.responses import refused, stylesheet
@@ -25,7 +33,7 @@ _SHUTDOWN_SECONDS = 30
 
 def create_app(site: Site, access: Access) -> Starlette:
     static = Mount("/static", StaticFiles(packages=[(__package__, "static")]))
-    sections = (comparing, reports, overviews, stored_runs, labelling, signing_in)
+    sections = (comparing, reports, overviews, stored_runs, labelling, judging, signing_in)
     routes = [route for section in sections for route in section.ROUTES]
     app = Starlette(
         routes=[*routes, Route("/report.css", stylesheet), static],

@@ -194,17 +194,3 @@ if (stored) {
   addEventListener("pageshow", sayTicked);
   sayTicked();
 }
-
-// A key pressed before the next case has loaded must not relabel this one.
-let leaving = false;
-addEventListener("pageshow", () => (leaving = false));
-document.querySelector(".labelling")?.addEventListener("submit", () => (leaving = true));
-addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key.toLowerCase())}"]`);
-  if (!control) return;
-  event.preventDefault();
-  if (leaving) return;
-  leaving = control.matches("a:not([target])");
-  control.click();
-});
