@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from oloproof_core import LabelSample
+from oloproof_core import LabelSample, import_labels
 from reporters.support import Page
 from web.support import AS_BROWSER, scores, table
 
@@ -20,12 +20,18 @@ def label(server, sitting, at, headers=None, **answer):
     return server.client.post("/label/cases", params=place, data=answer, headers=headers)
 
 
+def places(server):
+    return {"store": server.folder / ".oloproof", "judges": server.folder / "oloproof-judges.jsonl"}
+
+
 def pending(server, sitting):
-    places = {
-        "store": server.folder / ".oloproof",
-        "judges": server.folder / "oloproof-judges.jsonl",
-    }
-    return LabelSample(sitting["run"], sitting["criterion"], sitting["size"], **places).pending()
+    sample = LabelSample(sitting["run"], sitting["criterion"], sitting["size"], **places(server))
+    return sample.pending()
+
+
+def finish(server, sitting):
+    sample = LabelSample(sitting["run"], sitting["criterion"], 1, **places(server))
+    return server.client.get(f"/judges/sample?evaluator={sample.evaluator}", follow_redirects=True)
 
 
 def test_the_flow_is_the_same_whatever_the_judge_said(server):
@@ -46,7 +52,7 @@ def test_the_flow_is_the_same_whatever_the_judge_said(server):
         responses.append(server.client.get("/label/cases", params=sitting))
         assert "All 3 are labelled" in responses[-1].text
         assert {response.status_code for response in responses} == {200, 303, 400}
-        run_and_date = r"run_\w+|stored [-\d :]+"
+        run_and_date = r"run_\w+|[-\d :]+ UTC"
         return [
             re.sub(run_and_date, "", f"{r.status_code} {r.headers.get('location')} {r.text}")
             for r in responses
@@ -160,6 +166,21 @@ def test_a_report_leads_to_the_sample_that_its_judge_needs(server):
     assert led_to() == {"run": sitting["run"], "criterion": "led", "size": "60"}
     label(server, sitting, 0, verdict="pass")
     assert led_to() == {"run": sitting["run"], "criterion": "led", "size": "65"}
+
+
+def test_an_open_sample_of_two_runs_is_finished_on_both(server):
+    first, second = (sitting_on(server, "paired", [passed] * 5) for passed in (True, False))
+    label(server, first | {"other_run": second["run"], "size": 4}, 0, verdict="pass")
+    chosen = finish(server, first).url.params
+    assert [chosen[f] for f in ("run", "other_run", "size")] == [first["run"], second["run"], "4"]
+
+
+def test_the_blanks_of_an_imported_sample_lead_to_no_other_sample(server):
+    sitting = sitting_on(server, "attested", [True] * 50)
+    rows = [{"case_id": f"case-{n}", "passed": True if n else None} for n in range(5)]
+    whose = {"run": sitting["run"], "criterion": "attested", "by": "simulation"}
+    assert import_labels(rows, random_sample=True, **whose, **places(server)).blank == 1
+    assert "fill them in there" in finish(server, sitting).text
 
 
 def test_a_script_validates_and_downloads_in_mid_sample_unasked(server):

@@ -5,6 +5,8 @@ Each of those can tell a labeller what the judge said, so in mid-sample a browse
 
 import secrets
 from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 
 from starlette.exceptions import HTTPException
@@ -56,14 +58,16 @@ def attempt_page(request: Request) -> Response:
 
 
 def finish_sample(request: Request) -> Response:
-    """Leads to the runs and the size of a judge's largest unfinished sample."""
+    """Leads to the runs and the size of a judge's unfinished sample."""
     site, evaluator = site_of(request), request.query_params.get("evaluator")
     judge = next((judge for judge in _judges(site) if judge.evaluator == evaluator), None)
-    if judge is None or not (sizes := _open_samples(judge, site)):
-        raise HTTPException(404, "No stored run has an unfinished sample for that judge.")
-    size = max(sizes.values())
-    runs = [run for run in sizes if sizes[run] == size]
-    return RedirectResponse(start_path(runs[:2], judge.criterion, size), 303)
+    if judge is None or (path := _open_sample(judge, site)) is None:
+        raise HTTPException(
+            404,
+            "That judge has no sample to finish here. If its blanks are in a file that was "
+            "imported, fill them in there. If its run was deleted, upload it again.",
+        )
+    return RedirectResponse(path, 303)
 
 
 def judges_file(request: Request) -> Response:
@@ -100,19 +104,28 @@ def _unfinished_with(evaluator: str, site: Site) -> list[core.JudgeStanding]:
     ]
 
 
-def _open_samples(judge: core.JudgeStanding, site: Site) -> dict[str, int]:
-    """The size for runs that have a sample open. Runs are loaded, newest first, until two do."""
-    samples = (
-        (run.id, core.LabelSample(run.id, judge.criterion, 1, store=site.store, judges=site.judges))
+def _open_sample(judge: core.JudgeStanding, site: Site) -> str | None:
+    """The Label page for the larger of the two newest runs' open samples."""
+
+    def larger(runs: Sequence[str], size: int) -> int:
+        drawn = core.LabelSample(runs, judge.criterion, size, store=site.store, judges=site.judges)
+        found = drawn.evaluator == judge.evaluator and drawn.progress("").larger
+        return found.size if found else 0
+
+    with_criterion = (
+        run.id
         for run in reversed(site.store.list())
         if any((c.name, c.kind) == (judge.criterion, judge.kind) for c in run.criteria)
     )
-    sizes = (
-        (run, larger.size)
-        for run, sample in samples
-        if sample.evaluator == judge.evaluator and (larger := sample.progress("").larger)
-    )
-    return dict(reversed(list(islice(sizes, 2))))
+    sizes = dict(islice(((run, size) for run in with_criterion if (size := larger([run], 1))), 2))
+    size = max(sizes.values(), default=0)
+    runs = [run for run in reversed(sizes) if sizes[run] == size]
+    for chosen in (runs, *([run] for run in runs)):
+        # A sample that misses some of the open one's cases would only add to the blanks.
+        with suppress(core.OloproofError):
+            if not larger(chosen, size):
+                return start_path(chosen, judge.criterion, size)
+    return None
 
 
 ROUTES = [

@@ -13,9 +13,9 @@ from oloproof_plugins.web.site import Site
 
 LARGEST_SAMPLE = 10_000
 TASKS = {
-    "": "Those that nobody has labelled",
-    "second": "All of them, as a second opinion",
-    "ties": "Those that others are tied on",
+    "": "Not labelled yet",
+    "second": "All, as a second opinion",
+    "ties": "Ties between others",
 }
 _COOKIE = "oloproof_labelling"
 _REMEMBERED_SECONDS = 90 * 24 * 3600

@@ -25,7 +25,7 @@ if (sitting) {
 
 let busy = false;
 addEventListener("pageshow", () => (busy = false));
-addEventListener("popstate", () => location.reload());
+addEventListener("popstate", () => one(".labelling") && go(location.href));
 
 const isSettling = () => one(".settling")?.getAnimations().some(({ playState }) => playState !== "finished");
 
@@ -45,7 +45,7 @@ async function go(address, request = {}) {
     const answer = new DOMParser().parseFromString(await response.text(), "text/html");
     if (one(".labelling", answer)) {
       one(".labelling").replaceWith(one(".labelling", answer));
-      if (response.ok) history.pushState(null, "", response.url);
+      if (response.ok && response.url !== location.href) history.pushState(null, "", response.url);
       arrive();
     } else if (!request.body) location.assign(address);
     // The label was taken, and only the next case failed to load.
