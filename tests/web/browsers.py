@@ -76,7 +76,9 @@ class Firefox:
 
     def shows(self, text):
         script = "return document.readyState == 'complete' && document.body.innerText || ''"
-        self._wait.until(lambda driver: text in driver.execute_script(script), f"no {text!r}")
+        self._wait.until(
+            lambda driver: text in (driver.execute_script(script) or ""), f"no {text!r}"
+        )
 
 
 @contextmanager
