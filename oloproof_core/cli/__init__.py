@@ -127,6 +127,7 @@ def run() -> NoReturn:
     """The process around `main`, set up to start and finish quickly."""
     gc.disable()  # Commands are short; `serve` turns it back on.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # It would scan every package.
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) and not stream.isatty():
             raw = io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False))

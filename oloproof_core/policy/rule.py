@@ -88,7 +88,8 @@ def _one_or_more(values: object) -> object:
 Amount = Annotated[
     float,
     PlainValidator(parse_amount),
-    PlainSerializer(float),
+    # pydantic takes milliseconds to read the signature of a built-in such as `float`.
+    PlainSerializer(lambda amount: float(amount), float),
     WithJsonSchema(
         {"anyOf": [{"type": "number"}, {"type": "string", "pattern": r"^-?[\d.]+ ?%$"}]}
     ),

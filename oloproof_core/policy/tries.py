@@ -32,6 +32,6 @@ def _parsed(written: object) -> JOfK:
 TriesOption = Annotated[
     JOfK,
     PlainValidator(_parsed),
-    PlainSerializer(str),
+    PlainSerializer(JOfK.__str__, str),
     WithJsonSchema({"type": "string", "pattern": _WRITTEN}),
 ]
