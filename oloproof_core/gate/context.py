@@ -24,6 +24,8 @@ from oloproof_core.stats.intervals import Method
 from oloproof_core.stats.statistic import Statistic
 from oloproof_core.stats.tries import Sample
 
+_WHAT_IT_READS = sorted(Rule.model_fields.keys() - {"id", "kind", "basis"})
+
 
 class Context:
     """The runs, paired under a policy, with what is known of their judges."""
@@ -87,7 +89,7 @@ class Context:
 
     def evidence(self, rule: Rule) -> Evidence:
         """What the rule reads. Rules that read alike share work."""
-        key = rule.metric, rule.cases, rule.compares, rule.tries, rule.quantile, *rule.where.items()
+        key = rule.compares, *(repr(getattr(rule, name)) for name in _WHAT_IT_READS)
         if key not in self._statistics:
             self._statistics[key] = self._statistic(rule, self._run_so_far(self._cases_of(rule)))
         return self._evidence(rule, self._statistics[key])
@@ -152,9 +154,7 @@ class Context:
         with self._about(rule):
             statistic = statistic_for(rule, self.criterion(rule), sample)
         overall = self.overall[rule.metric]
-        return (
-            overall if sample is overall.sample and not (rule.tries or rule.quantile) else statistic
-        )
+        return overall if statistic.is_same(overall) else statistic
 
     def _evidence(self, rule: Rule, statistic: Statistic) -> Evidence:
         judged = Evidence(

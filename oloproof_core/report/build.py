@@ -47,7 +47,8 @@ def build_report(
         gate = Gate(outcome=result, exit_code=exit_code)
     described = {name: context for context in contexts[::-1] for name in context.paired}
     described = dict(sorted(described.items()))
-    report = Report(
+    # Its parts are typed already, and building a validator would slow every small run.
+    report = Report.model_construct(
         runs=summaries(first.runs),
         confidence_level=first.policy.confidence_level,
         metrics=describe_metrics(described, contexts, landmarks, by),

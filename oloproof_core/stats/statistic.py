@@ -4,7 +4,7 @@ Rules, guards, advice and reports know only `Statistic`. A new one is a subclass
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -68,6 +68,14 @@ class Statistic(ABC):
     def on(self, sample: Sample) -> Self:
         """The same statistic of another sample."""
         return self if sample is self.sample else replace(self, sample=sample)
+
+    def is_same(self, other: "Statistic") -> bool:
+        """Whether it is the same figure of the same sample, so that the two can share work."""
+        return type(other) is type(self) and all(
+            getattr(self, each.name) == getattr(other, each.name)
+            for each in fields(self)
+            if each.init
+        )
 
     def unclustered(self) -> Self:
         """With each case counted by itself."""

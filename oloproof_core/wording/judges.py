@@ -158,7 +158,9 @@ def standing_summary(judge: Standing, act: Attempted | Retired | None, runs: Seq
         "deterministic": "An amount, which needs no judge."
         if judge.criterion.kind == "amount"
         else "Scored by code, so it needs no validation.",
-        "unchecked": "Not checked against people.",
+        "unchecked": "Not checked against people."
+        + " If code scored it, set `deterministic: true` for it under `metrics` in a policy."
+        * (not judge.criterion.names_a_judge),
         "labelled": f"Not validated yet, though it has {labels}.{tried}",
         "validated": f"Validated {signed}. {why}",
         "not_validated": f"Not validated. {why}",

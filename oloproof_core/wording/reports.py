@@ -28,7 +28,8 @@ def listed(names: Sequence[str], total: int | None = None, most: int = 5) -> str
 def counts(metric: Metric) -> str:
     """How many cases are counted, missing and excluded."""
     known = f"{metric.scored} scored" if metric.paired is None else f"{metric.paired} paired"
-    return f"{known} · {metric.missing} missing · {metric.excluded} excluded"
+    short = f" · {metric.incomplete} short of tries" if metric.incomplete else ""
+    return f"{known} · {metric.missing} missing · {metric.excluded} excluded{short}"
 
 
 def means(metric: Metric) -> str:
