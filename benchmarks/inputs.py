@@ -48,3 +48,29 @@ def write_pair(
         }
         writers[suffix](paths[-1])
     return paths
+
+
+def write_tables(folder: Path, cases: int, systems: int) -> list[Path]:
+    """A team's own table for each system: a verdict, a cost, a topic and some text."""
+    paths = []
+    for system in range(systems):
+        dice = np.random.default_rng([cases, system])
+        table = pl.DataFrame(
+            {
+                "id": [f"case-{case}" for case in range(cases)],
+                "answer": "Thank you for asking. Your order has been sent.",
+                "topic": [f"topic-{case % 20}" for case in range(cases)],
+                "correct": dice.random(cases) < 0.7 + system / 200,
+                "cost": dice.lognormal(-3, 1, cases).round(6),
+            }
+        )
+        paths.append(folder / f"system-{system}-{cases}.csv")
+        table.write_csv(paths[-1])
+    return paths
+
+
+def write_preferences(folder: Path, cases: int) -> Path:
+    words = np.random.default_rng(cases).choice(["candidate", "baseline", "tie"], cases)
+    frame = pl.DataFrame({"case_id": [f"case-{case}" for case in range(cases)], "preferred": words})
+    frame.with_columns(criterion=pl.lit("m1")).write_csv(path := folder / f"preferred-{cases}.csv")
+    return path

@@ -10,6 +10,14 @@ runs = [pd.read_csv(path) for path in sys.argv[1:]]
 for run in runs:
     run["value"] = run.score.fillna(run.passed.astype(float))
 """
+# These two need no pandas, so they are not made to wait for it.
+_READ_PLAINLY = """
+import collections, csv, sys
+runs = [collections.defaultdict(dict) for _ in sys.argv[1:]]
+for path, run in zip(sys.argv[1:], runs):
+    for row in csv.DictReader(open(path)):
+        run[row["criterion"]][row["case_id"]] = float(row["score"] or row["passed"] == "true")
+"""
 PEERS = {
     "evalstats": _READ
     + """
@@ -24,6 +32,22 @@ for _, rows in table.groupby("criterion"):
 import evalci
 for _, rows in runs[0].merge(runs[1], on=["case_id", "criterion"]).groupby("criterion"):
     evalci.compare(rows.value_y.to_numpy(), rows.value_x.to_numpy(), paired=True)
+""",
+    "statgate": _READ_PLAINLY
+    + """
+import statgate
+for name in runs[0]:
+    statgate.evaluate_gate(
+        *([statgate.EvalRecord(case_id=case, score=value) for case, value in run[name].items()]
+          for run in runs),
+        statgate.GateSettings(),
+    )
+""",
+    "deltagate": _READ_PLAINLY
+    + """
+import deltagate
+for name, before in runs[0].items():
+    deltagate.evaluate_comparison([runs[1][name][case] for case in before], list(before.values()))
 """,
 }
 
@@ -40,5 +64,5 @@ def peers_python(environment: Path) -> Path:
     python = environment / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS], check=True)
     return python

@@ -12,9 +12,10 @@ import httpx
 import polars as pl
 
 import oloproof_core as core
-from inputs import write_pair
+from inputs import write_pair, write_preferences, write_tables
 from large_exports import WRITERS
 from oloproof_core import kit
+from oloproof_plugins.rules.suggestion import suggest_policy
 from speed_targets import EXAMPLE
 from timing import OLOPROOF, VERDICTS, in_turns, serving, timed
 from web_load import connect, upload
@@ -24,7 +25,7 @@ EXAMPLE_COMMAND = timed(
     statuses=VERDICTS,
 )
 """The unit of every figure, timed again beside each feature."""
-SIZES = {150: 60, 100_000: 2000}
+SIZES = {230: 60, 70_000: 2000}
 """Cases, and how many of them are labelled."""
 EXPORT_BYTES_A_CASE = 500
 RULES = {
@@ -33,6 +34,10 @@ RULES = {
     "equivalence": {"kind": "equivalence", "margin": 0.01},
     "min": {"min": 0.5},
     "max_failures": {"max_failures": 5},
+    "no_regression": {"kind": "no_regression"},
+    "max_regressions": {"max_regressions": 5},
+    "quantile": {"metric": "m0", "quantile": 0.1, "min": 0.3},
+    "tries": {"tries": "pass^1", "min": 0.5},
 }
 DOWNLOADS = {
     "markdown": "report.md",
@@ -129,7 +134,69 @@ def _features(client: httpx.Client, cases: int, labels: int) -> Iterator[Feature
     yield Feature(
         "plan", ["plan", *pair, "--policy", policy], lambda: core.plan(*pair, policy=policy)
     )
+    yield gated("preferences", [write_preferences(Path(), cases)])
+    yield from _tables(client, cases)
     yield from _labelling(client, pair[1], labels)
+
+
+def _tables(client: httpx.Client, cases: int) -> Iterator[Feature]:
+    """On tables with a verdict and an amount."""
+    tables = write_tables(Path(), cases, systems=6)
+    pair, pooled = tables[:2], [word for path in tables[1:4] for word in ("--baseline", path)]
+
+    def post(
+        url: str, files: dict[str, Sequence[Path]], **fields: str
+    ) -> Callable[[], httpx.Response]:
+        parts = [(key, (p.name, p.read_bytes())) for key, paths in files.items() for p in paths]
+        return partial(client.post, url, files=parts, data=fields)
+
+    sides = {"baseline": pair[:1], "candidate": pair[1:]}
+    yield Feature(
+        "table with an amount",
+        ["scores", "import", *pair],
+        lambda: core.compare(*pair),
+        post("/reports", sides),
+    )
+    yield Feature(
+        "20 groups",
+        ["scores", "import", *pair, "--by", "topic"],
+        lambda: core.compare(*pair, by="topic"),
+        post("/reports", sides, by="topic"),
+    )
+    yield Feature(
+        "every case's change",
+        ["scores", "import", *pair, "--changes", "changes.csv"],
+        lambda: core.compare(*pair).changes(),
+    )
+    yield Feature(
+        "3 files as the baseline",
+        ["scores", "import", *pooled, "--candidate", tables[0]],
+        lambda: core.compare(tables[1:4], tables[0]),
+        post("/reports", {"baseline": tables[1:4], "candidate": tables[:1]}),
+    )
+    yield Feature(
+        "rank 6 systems",
+        ["rank", *tables, "--metric", "correct", "--cost", "cost"],
+        lambda: core.rank(tables, metric="correct", cost="cost"),
+        post("/ranking", {"files": tables}, metric="correct", cost="cost"),
+    )
+    yield Feature(
+        "trend of 6 runs",
+        ["trend", *tables],
+        lambda: core.trend(tables),
+        post("/trend", {"files": tables}),
+    )
+    staged = _policy("staged", RULES["superiority"] | {"metric": "correct"}, stages=[60, 120])
+    yield Feature(
+        "next stage",
+        ["scores", "next", pair[0], "--policy", staged, "--attempt", "a"],
+        lambda: core.next_cases(pair[0], policy=staged, attempt="a"),
+    )
+    yield Feature(
+        "policy suggest",
+        ["policy", "suggest", *pair],
+        lambda: suggest_policy(*map(core.read_run, pair)),
+    )
 
 
 def _labelling(client: httpx.Client, scores: Path, labels: int) -> Iterator[Feature]:

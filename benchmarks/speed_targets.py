@@ -46,12 +46,12 @@ def _ratio(ours: Cost, other: Cost, *, memory: bool = False) -> str:
 
 
 def against_peers(python: Path) -> Iterator[Row]:
-    yield "Cases, 2 criteria", "Oloproof", *PEERS, "Time against evalstats (target 0.5)"
+    yield "Cases, 2 criteria", "Oloproof", *PEERS, "Time against the quickest"
     for cases in (150, 15_000):
         files = write_pair(Path(), cases)
         peers = (timed(python, "-c", script, *files) for script in PEERS.values())
-        ours, *theirs = in_turns(gate(files, superiority()), *peers, rounds=7)
-        yield f"{cases:,}", *map(_shown, (ours, *theirs)), _ratio(ours, theirs[0])
+        ours, *theirs = in_turns(gate(files, superiority()), *peers, rounds=5)
+        yield f"{cases:,}", *map(_shown, (ours, *theirs)), _ratio(ours, min(theirs))
 
 
 def at_scale() -> Iterator[Row]:

@@ -195,5 +195,8 @@ def test_the_sample_files_compare(server):
 
 
 def test_a_case_links_to_its_run_and_id():
-    site = Site("memory", "judges.jsonl", "https://evals.example/{run}/{case_id}")
-    assert site.case_link("a/{run}", "v 2") == "https://evals.example/v%202/a%2F%7Brun%7D"
+    site = Site("memory", "judges.jsonl", "https://evals.example/{run}/{case_id}?r={run_id}")
+    assert (
+        site.case_link("a/{run}", "v 2", "run_1")
+        == "https://evals.example/v%202/a%2F%7Brun%7D?r=run_1"
+    )

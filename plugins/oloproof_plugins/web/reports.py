@@ -85,7 +85,7 @@ class Comparison:
                 if kit.direction(criterion) is None and name not in settled
             ],
             tags=list(dict.fromkeys(tag for run in runs for tag in run.tags)),
-            case_link=case_link and partial(case_link, run=runs[-1].name),
+            case_link=case_link and partial(case_link, run=runs[-1].name, run_id=runs[-1].id),
             label_link=next_link,
             **context,
         )

@@ -64,9 +64,9 @@ def site_of(request: Request) -> Site:
 
 
 def _linker(pattern: str) -> Callable[..., str]:
-    def link(case_id: str, run: str) -> str:
+    def link(case_id: str, run: str, run_id: str) -> str:
         # Quoting leaves no brace, so a value cannot pass for a placeholder.
-        in_run = pattern.replace("{run}", quote(run, safe=""))
+        in_run = pattern.replace("{run}", quote(run, safe="")).replace("{run_id}", run_id)
         return in_run.replace("{case_id}", quote(case_id, safe=""))
 
     return link
