@@ -41,7 +41,7 @@ def list_evaluators(
     *,
     policy: PolicyLike | None = None,
     store: StoreLike | None = None,
-    judges: JudgesFile = DEFAULT_JUDGES,
+    judges: JudgesFile | None = DEFAULT_JUDGES,
 ) -> list[JudgeStanding]:
     """Every evaluator of a stored run or in the judges file, and where it stands."""
     settings, histories = load_policy({} if policy is None else policy), Histories.read(judges)

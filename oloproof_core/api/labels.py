@@ -63,15 +63,15 @@ class LabelSample:
 
     def pending(self) -> list[ToLabel]:
         """The answers that nobody has labelled yet."""
-        histories = Histories.read(self._judges)
-        votes = {run: histories[subject.evaluator].votes for run, subject in self._subjects.items()}
-        return [a for a in self.answers if (a.run_id, a.case_id) not in votes[a.run_id]]
+        waiting = set(self.progress("").pending)
+        return [answer for answer in self.answers if answer in waiting]
 
     def progress(self, by: str) -> Progress:
         """This person's own labels, and what to offer them next."""
-        histories = Histories.read(self._judges)
+        histories = Histories.read(self._judges, may_be_new=True)
         of_runs = {run: histories[subject.evaluator] for run, subject in self._subjects.items()}
-        return progress(self.answers, of_runs, by)
+        uniform = [run for run, subject in self._subjects.items() if subject.is_uniform]
+        return progress(self.answers, of_runs, by, uniform)
 
     def label(
         self,

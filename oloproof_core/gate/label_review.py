@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.evidence import Doubt, Evidence
 from oloproof_core.interface import Step
+from oloproof_core.judges.agreement import leans_to_candidate
 from oloproof_core.judges.finding import Finding, Leniency
-from oloproof_core.judges.next_steps import steps_for_candidate
+from oloproof_core.judges.next_steps import label_step, steps_for_candidate
 from oloproof_core.policy.rule import Rule, State
 from oloproof_core.stats.observations import Estimate
 from oloproof_core.stats.statistic import Statistic
@@ -23,6 +24,9 @@ Cause = Literal[
     "labels_in_place",
     "labels_alone",
     "labels_outside_sample",
+    "labels_on_candidate",
+    "narrow_scores",
+    "new_rubrics",
 ]
 _REASONS: dict[Cause, str] = {
     "same_run": "runs_identical",
@@ -32,9 +36,14 @@ _REASONS: dict[Cause, str] = {
     "labels_in_place": "people_contradict_judge",
     "labels_alone": "people_contradict_judge",
     "labels_outside_sample": "people_contradict_judge",
+    "labels_on_candidate": "people_contradict_judge",
+    "narrow_scores": "judge_bias_could_change_outcome",
+    "new_rubrics": "evaluator_not_validated",
 }
 # A judge that shows nothing of a change could hide any loss.
 _LEAST_SHARPNESS = 1e-9
+# A margin on scores is the team's own, unless it lets people's pass rate fall by more than this.
+_LARGEST_HIDDEN_FALL = 0.2
 
 
 class LabelReview(NamedTuple):
@@ -44,7 +53,7 @@ class LabelReview(NamedTuple):
     steps: Sequence[Step] = ()
     blanks: bool = False
     shown: Estimate | None = None
-    """The figure on the evidence that did not pass, or a dull judge's sharpness."""
+    """The figure on the evidence that did not pass, or the judge's fault that holds it."""
     twin: bool = False
     """Labels on another run with the same rows were read too."""
 
@@ -56,7 +65,8 @@ class LabelReview(NamedTuple):
     @property
     def state(self) -> State:
         """The decision's state."""
-        return "INSUFFICIENT_EVIDENCE" if self.cause == "same_run" else "MANUAL_REVIEW"
+        lacking = self.cause in ("same_run", "new_rubrics")
+        return "INSUFFICIENT_EVIDENCE" if lacking else "MANUAL_REVIEW"
 
 
 def labels_cannot_compare(context: Context, rule: Rule) -> LabelReview | None:
@@ -68,9 +78,9 @@ def labels_cannot_compare(context: Context, rule: Rule) -> LabelReview | None:
 
 def review_by_labels(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
     """Asked about every rule that passes, on either basis."""
-    guards = [_contradicted]
+    guards = [_contradicted, _overruled]
     if rule.basis == "judge" and not evidence.criterion.deterministic:
-        guards = [_lenient, _unvalidated_on_candidate, _contradicted, _dull]
+        guards = [_lenient, _unvalidated_on_candidate, *guards, _dull, _narrow, _new_rubrics]
     return next(filter(None, (guard(context, rule, evidence) for guard in guards)), None)
 
 
@@ -112,7 +122,12 @@ def _lenient(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | 
         return None
     leniency = Leniency.worst(found.leniency for found in findings)
     if context.passes(rule, evidence.doubting(Doubt(*leniency))):
-        return None
+        # One-sided errors suggest a real lean, which so few labels may well understate.
+        leans = (found.bias for found in findings if found.bias and leans_to_candidate(found))
+        lean = max(leans, key=lambda bias: bias.upper, default=None)
+        if lean is None or context.passes(rule, evidence.doubting(Doubt(lean.upper))):
+            return None
+        return LabelReview("lenient", shown=lean)
     blank = next((found for found in findings if found.blank), None)
     return LabelReview("lenient", _steps(context, rule, blank), blank is not None)
 
@@ -124,6 +139,52 @@ def _dull(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | Non
     return (
         None if context.passes(rule, evidence.doubting(doubt)) else LabelReview("dull", shown=shown)
     )
+
+
+def fall_in_pass_rate(context: Context, rule: Rule, change: float | None) -> float:
+    """The fall in people's pass rate that this change in a judge's scores stands for, or 0."""
+    criterion = context.criterion(rule)
+    if rule.basis != "judge" or not rule.compares or rule.quantile or criterion.kind != "score":
+        return 0.0
+    if not change or change > 0 or not (levels := context.people(rule.metric).record.levels):
+        return 0.0
+    return min(-change / max(abs(levels.good - levels.bad), _LEAST_SHARPNESS), 1.0)
+
+
+def _narrow(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
+    """Good and bad answers may score so alike that a great loss fits inside the margin."""
+    if not any(context.goal(rule) or ()):
+        return None
+    change = evidence.interval().estimate
+    if (fall := fall_in_pass_rate(context, rule, change)) <= _LARGEST_HIDDEN_FALL:
+        return None
+    if context.passes(rule, evidence.doubting(Doubt(exactly=_as_scored(evidence, fall)))):
+        return None
+    return LabelReview("narrow_scores", shown=Estimate(fall, fall, fall))
+
+
+def _as_scored(evidence: Evidence, fall: float) -> float:
+    """The change that a judge would show if it used the whole scale."""
+    return fall * evidence.criterion.width * (1 if evidence.turned else -1)
+
+
+def _new_rubrics(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
+    if context.policy.require_validated_evaluators and context.people(rule.metric).has_new_rubrics:
+        return LabelReview("new_rubrics", [label_step([context.runs[-1].id], rule.metric)])
+    return None
+
+
+def _overruled(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
+    people = context.people(rule.metric)
+    if rule.basis != "judge" or not (found := people.overruled(evidence.statistic)):
+        return None
+    credit = Doubt(-found.explained, found.explained)
+    if evidence.turned:
+        credit = Doubt(found.explained, -found.explained)
+    if context.passes(rule, replace(evidence, statistic=found.statistic, doubt=credit)):
+        return None
+    shown = found.statistic.bounded(evidence.method, evidence.level)
+    return LabelReview("labels_on_candidate", shown=shown, twin=bool(people.candidate.twins))
 
 
 def _unvalidated_on_candidate(

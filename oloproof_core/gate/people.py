@@ -1,10 +1,10 @@
 """People's labels on one criterion, as evidence for rules and guards."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,7 @@ from oloproof_core.judges.events import Bars, Sampled
 from oloproof_core.judges.finding import Finding, Look
 from oloproof_core.judges.history import Histories, History
 from oloproof_core.judges.measurement import measure
+from oloproof_core.judges.record import Record, record_of
 from oloproof_core.labels.run_labels import RunLabels
 from oloproof_core.labels.subject import Subject
 from oloproof_core.pairing.stages import Stages
@@ -24,6 +25,9 @@ from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.stats.regressions import Regressions
 from oloproof_core.stats.statistic import Statistic
 from oloproof_core.stats.tries import Sample, Tries
+
+# A few corrected rubrics leave it the same judge: up to this share of a sample's.
+_EDITED_RUBRICS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +69,14 @@ class _OneTryOfEach(Evidence):
         return Evidence.regressions(self.on(_with_sides(self.sample, sides)), margin)
 
 
+class Overruled(NamedTuple):
+    """A comparison with people's labels in place on the candidate alone."""
+
+    statistic: Statistic
+    explained: float
+    """How much of its fall the judge's usual errors explain, which the baseline has too."""
+
+
 class People:
     """What people said of one criterion in a comparison. All its rules share this work."""
 
@@ -84,15 +96,15 @@ class People:
             else []
         )
         self.sides = [
-            RunLabels(
-                one, histories[one.evaluator], case_ids, runs, earlier * (one is subjects[-1])
-            )
+            RunLabels(one, histories, case_ids, runs, earlier * (one is subjects[-1]))
             for one in subjects
         ]
         self.candidate = self.sides[-1]
         self._criterion, self._pair = criterion, histories[Evaluator.of(criterion)]
         self._look = Look(bars, direction(criterion))
+        self._sign = -1 if self._look.better == "lower" else 1
         self.in_sample, self._all_labels = cache(self._in_sample), cache(self._with_all_labels)
+        self.overruled = cache(self._overruled)
         self.in_place, self._alone = cache(self._in_place), cache(self._labels_alone)
 
     def evidence(self, judged: Evidence) -> Evidence:
@@ -123,6 +135,25 @@ class People:
         histories = {h.evaluator: h for h in (self.candidate.history, self._pair)}.values()
         return [self._measured(h, h.settled_samples) for h in histories if h.settled_samples]
 
+    @cached_property
+    def record(self) -> Record:
+        """How the judge errs on other runs, or else on this one. Code has no errors to excuse."""
+        side = self.candidate
+        samples = [] if self._criterion.deterministic else side.history.samples
+        elsewhere = [one for one in samples if one.run not in (side.id, *side.twins)]
+        return record_of(side.history, elsewhere or samples, self._sign)
+
+    @cached_property
+    def has_new_rubrics(self) -> bool:
+        """Whether the judge validates only with labels from when it had other rubrics."""
+        side, samples = self.candidate, self._pair.settled_samples
+        current = [
+            one for one in samples if one.run == side.id or _same_rubrics(one, side.subject.rubrics)
+        ]
+        if len(current) == len(samples):
+            return False
+        return not (current and self._measured(self._pair, current).passes)
+
     def _measured(self, history: History, samples: Sequence[Sampled]) -> Finding:
         return measure(history, samples, self._look)
 
@@ -137,18 +168,24 @@ class People:
         # A slice that the sample missed has no labels to go by: all of its cases are unknown.
         seen = sample.where(reached) if reached.any() else sample
         values = [
-            side.said(run_id, break_ties=False).agreed[seen.cases]
+            self._vouching(side, run_id)[seen.cases]
             if reached.any() and side.history.samples_on(run_id)
             else np.full(len(seen.cases), np.nan)
             for side, run_id in pairs
         ]
         return judged.on(_with_values(seen, values))
 
+    def _vouching(self, side: RunLabels, run_id: str) -> Floats:
+        """The labels that may pass a rule. One given under another name can only count against."""
+        said, criterion = side.said(run_id, break_ties=False).agreed, self._criterion
+        adverse = criterion.low if (self._sign > 0) == (side is self.candidate) else criterion.high
+        return np.where(side.borrowed & (said != adverse), np.nan, said)
+
     def _with_all_labels(self, judged: Statistic) -> Statistic:
         """The sampled cases, every other that has a label, and those that a twin failed."""
         side, lower = self.candidate, direction(self._criterion) == "lower"
-        worst = side.said(side.id, *side.twins, break_ties=False)[lower]
-        failed, own = worst == lower, side.said(side.id, break_ties=False).agreed
+        worst = side.at_hand(break_ties=False)[lower]
+        failed, own = worst == lower, self._vouching(side, side.id)
         kept = failed | side.labelled()
         kept[self.in_sample(judged).sample.cases] = True
         seen = judged.sample.where(kept[judged.sample.cases])
@@ -169,6 +206,35 @@ class People:
             )
             for reading, where in self._readings(read, sampled_only=False)
         ]
+
+    def _overruled(self, read: Statistic) -> Overruled | None:
+        """The comparison with the labels that only the candidate has, if they show the judge up.
+
+        The judge errs on the baseline too, and a team may record only the failures that it finds.
+        So they count once they are more than its record explains on all the cases, not just these.
+        """
+        sample, ids = read.sample, {side.id for side in self.sides}
+        if sample.baseline is None or not self.candidate.has_any:
+            return None
+        before = self.sides[0].at_hand(ids).lows[sample.cases]
+        worst = self._sign < 0
+        labels, judged = (one[sample.cases] for one in self.candidate.at_hand(ids).end(worst))
+        if self._criterion.kind == "score" and (levels := self.record.levels):
+            passed, on = (
+                one[sample.cases] for one in self.candidate.at_hand(ids, verdicts=True).end(False)
+            )
+            unscored = np.isnan(labels) & ~np.isnan(passed)
+            labels = np.where(unscored, np.where(passed == 1, levels.good, levels.bad), labels)
+            judged = np.where(unscored, on, judged)
+            before = np.fmin(before, self.sides[0].at_hand(ids, verdicts=True).lows[sample.cases])
+        if not (where := ~np.isnan(labels) & np.isnan(before)).any():
+            return None
+        tries = _with_labels(sample.candidate, labels, judged, where, every_try=False)
+        fall = self._sign * float(np.nansum(sample.candidate.values - tries.values))
+        if fall <= self.record.overrated * len(sample.cases):
+            return None
+        explained = self.record.overrated * len(sample.cases) / len(tries.values)
+        return Overruled(read.on(replace(sample, candidate=tries)), explained)
 
     def _labels_alone(self, read: Statistic, sampled_only: bool) -> list[Statistic]:
         readings = [
@@ -197,15 +263,13 @@ class People:
         """
         sides, cases = self._read(read), read.sample.cases
         ids = {side.id for side in sides}
-        own = tuple((side.id,) for side in sides)
-        pooled = tuple((s.id, *(twin for twin in s.twins if twin not in ids)) for s in sides)
-        for run_ids in dict.fromkeys([own, pooled]):
-            pairs = list(zip(sides, run_ids, strict=True))
-            if not all(side.history.votes.judged.keys() & some for side, some in pairs):
-                continue
-            said = [side.said(*some, verdicts=verdicts) for side, some in pairs]
-            masks = [~np.isnan(one.lows) for one in said]
-            masks += [side.sampled(*some) for side, some in pairs if sampled_only]
+        own = [side.said(side.id, verdicts=verdicts) for side in sides]
+        readings = [(own, [side.sampled(side.id) for side in sides if sampled_only])]
+        wider = [side.at_hand(ids, verdicts=verdicts) for side in sides]
+        if any(side.twins for side in sides) or not np.array_equal(own, wider, equal_nan=True):
+            readings.append((wider, [side.sampled_at_hand(ids) for side in sides if sampled_only]))
+        for said, sampled in readings:
+            masks = [*(~np.isnan(one.lows) for one in said), *sampled]
             if not (where := np.all(masks, axis=0)[cases]).any():
                 continue
             differ = any((one.lows < one.highs).any() for one in said)
@@ -215,6 +279,11 @@ class People:
 
     def _read(self, statistic: Statistic) -> Sequence[RunLabels]:
         return self.sides if statistic.sample.baseline else self.sides[-1:]
+
+
+def _same_rubrics(sample: Sampled, now: Mapping[str, str]) -> bool:
+    same = [then == now[case] for case, then in sample.rubrics.items() if case in now]
+    return same.count(False) <= _EDITED_RUBRICS * len(same)
 
 
 def _with_values(sample: Sample, values: Sequence[Floats]) -> Sample:

@@ -12,6 +12,8 @@ from oloproof_core.stats.observations import Estimate
 
 # With fewer good or bad answers than this, a sound judge can miss them all by bad luck.
 _TELLING = 3
+# The chance of a fair judge's errors being so one-sided. Three of three is just below it.
+_SUSPECT_LEAN = 0.13
 
 _Cells: TypeAlias = Counter[tuple[float, float]]
 """Cases by the judge's value and people's."""
@@ -76,6 +78,16 @@ def measure_bias(
     lower, upper, _ = Method().at_worst(lows, highs if blank or not gaps else lows, look.level)
     leniency = Leniency(max(highs.mean, 0), max(-lows.mean, 0))
     return Estimate(total / len(gaps) if gaps else None, lower, upper), leniency
+
+
+def leans_to_candidate(found: Finding) -> bool:
+    """Whether a preference judge's errors favour the candidate more than a fair one's would."""
+    if found.table or not found.cells:
+        return False
+    errors = [(judge > people, n) for (judge, people), n in found.cells.items() if judge != people]
+    favouring, size = sum(n for up, n in errors if up), sum(n for _, n in errors)
+    as_many = (_log_choose(size, k) - size * math.log(2) for k in range(favouring, size + 1))
+    return sum(map(math.exp, as_many)) < _SUSPECT_LEAN
 
 
 def _corners(cells: _Cells, low: float) -> Table:

@@ -4,10 +4,11 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+from oloproof_core.pairing.versions import plainly_spelt
 from oloproof_core.scores.run import Criterion, Judge, Kind
 
 VERDICT_SUFFIX = "_passed"
@@ -33,6 +34,11 @@ class Evaluator:
         """The same on every machine, and in every run that the evaluator scored."""
         definition = json.dumps([self.criterion, self.kind, self.low, self.high, self.judges])
         return f"ev_{hashlib.sha256(definition.encode()).hexdigest()[:12]}"
+
+    @cached_property
+    def plain(self) -> Self:
+        """The same for every spelling of its judges' versions."""
+        return replace(self, judges=tuple(sorted(set(map(plainly_spelt, self.judges)))))
 
     @cached_property
     def instruments(self) -> list[tuple[str, str]]:

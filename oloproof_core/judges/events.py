@@ -62,6 +62,8 @@ class Sampled(_Event):
     """It reaches past the gap that ends a team's own sample, so it can only withdraw trust."""
     attested: bool = False
     """It is random on the word of `by`. Otherwise it is a head of the sampling order."""
+    rubrics: dict[str, str] = Field(default_factory=dict)
+    """The hash of the rubric that each case was judged by, where the run states one."""
 
     def answers(self) -> list[Answer]:
         """Those that the judge scored, since only they can check it."""

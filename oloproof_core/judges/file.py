@@ -16,6 +16,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from oloproof_core._util.files import OWN_FOLDER, cannot_write, make_ignored_folder, write_whole
 from oloproof_core.errors import OloproofError, printable
+from oloproof_core.interface import option
 from oloproof_core.judges.events import FORMAT_VERSION, Defined, Event, Retired, Sampled
 from oloproof_core.scores.source import Source
 
@@ -77,8 +78,17 @@ class _Contents(NamedTuple):
     merged_checks: tuple[str, ...] = ()
 
 
-def read_lines(path: JudgesFile) -> list[Line]:
-    """The lines in an order that does not depend on which way git merged them."""
+def read_lines(path: JudgesFile, *, may_be_new: bool = False) -> list[Line]:
+    """The lines in an order that does not depend on which way git merged them.
+
+    Only the default file may be absent, since a mistyped name would drop every label.
+    """
+    named = os.fspath(path) and Path(path).absolute() != Path(DEFAULT_JUDGES).absolute()
+    if named and not may_be_new and _is_absent(path):
+        raise OloproofError(
+            f"{printable(os.fspath(path))}: there is no such judges file. Check "
+            f"{option('judges')}. If nothing is labelled yet, create it as an empty file."
+        )
     return _read(path).lines
 
 

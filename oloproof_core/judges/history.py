@@ -183,19 +183,35 @@ class Histories:
 
     def __init__(self, lines: Sequence[Line] = ()) -> None:
         self.by_id: dict[str, History] = {}
+        self._lines: list[Line] = []
         for line in sorted(lines, key=lambda line: not isinstance(line.event, Defined)):
             self.add(line)
 
     @classmethod
-    def read(cls, path: JudgesFile | None) -> Self:
+    def read(cls, path: JudgesFile | None, *, may_be_new: bool = False) -> Self:
         """Replay a judges file. Without one, nothing is known."""
-        return cls(() if path is None else read_lines(path))
+        return cls(() if path is None else read_lines(path, may_be_new=may_be_new))
 
     def add(self, line: Line) -> None:
         """Replay one more line."""
         if isinstance(line.event, Defined):
             self.by_id.setdefault(line.event.evaluator, History(line.event.definition, self.by_id))
         self.by_id[line.event.evaluator].add(line)
+        self._lines.append(line)
+
+    def in_any_spelling(self, evaluator: Evaluator) -> History:
+        """Its history together with that of version `2.0`, if its own is `2`, for their labels."""
+        alike = {key for key, one in self.by_id.items() if one.evaluator.plain == evaluator.plain}
+        if alike <= {evaluator.id}:
+            return self[evaluator]
+        history = History(evaluator)
+        for line in self._lines:
+            if (event := line.event).evaluator in alike:
+                if isinstance(event, Sampled) and event.evaluator != evaluator.id:
+                    # It is random, but no head of this spelling's order.
+                    event = event.model_copy(update={"attested": True})
+                history.add(line._replace(event=event))
+        return history
 
     def __getitem__(self, evaluator: Evaluator) -> History:
         return self.by_id.get(evaluator.id) or History(evaluator)

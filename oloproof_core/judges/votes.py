@@ -65,6 +65,11 @@ class Votes:
         votes = self._votes.get(answer)
         return votes.get(self._voter(answer[0], run_name, by), BLANK) if votes else BLANK
 
+    def is_labelled_as(self, answer: Answer, run_name: str) -> bool:
+        """Whether anybody labelled it under this name of its run."""
+        own, _ = self._voter(answer[0], run_name, "")
+        return any(name == own for name, _ in self._votes.get(answer, ()))
+
     def by_person(self, answer: Answer) -> dict[str, Label]:
         """What each labeller last said, under any name of the run."""
         return {self.people[who]: said for (_, who), said in self._votes.get(answer, {}).items()}

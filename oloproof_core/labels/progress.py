@@ -1,7 +1,7 @@
 """How far a sample has come, as one labeller sees it. Nothing here shows the judge's values."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from oloproof_core.judges.history import History
@@ -31,10 +31,20 @@ class Progress(NamedTuple):
     """The largest unfinished sample of these runs that reaches past this one."""
 
 
-def progress(answers: Sequence[ToLabel], histories: Mapping[str, History], by: str) -> Progress:
-    """`histories` has the history of each run's evaluator, by the run's id."""
+def progress(
+    answers: Sequence[ToLabel], histories: Mapping[str, History], by: str, uniform: Collection[str]
+) -> Progress:
+    """`histories` has the history of each run's evaluator, by the run's id.
+
+    The `uniform` runs need labels under their own names.
+    """
     votes = {run: history.votes for run, history in histories.items()}
     said = {a: votes[a.run_id].by_person((a.run_id, a.case_id)) for a in answers}
+    for a in answers:
+        if a.run_id in uniform and not votes[a.run_id].is_labelled_as(
+            (a.run_id, a.case_id), a.run_name
+        ):
+            said[a] = {}
     at_work = {name for people in said.values() for name in people}
     names = (name for one in votes.values() for name in one.people.values() if name in at_work)
     if (person := by.strip().casefold()) != next(names, person).casefold():

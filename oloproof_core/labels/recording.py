@@ -107,6 +107,7 @@ class Recorder:
             better=subject.criterion.better,
             unscored=[case for case in cases if tries[case].judge is None],
             clusters={case: tries[case].cluster for case in cases if tries[case].cluster},
+            rubrics={case: subject.rubrics[case] for case in cases if case in subject.rubrics},
             **sample._asdict(),
         )
 

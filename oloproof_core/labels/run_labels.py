@@ -1,6 +1,6 @@
 """One run's labels on one criterion, as arrays over the cases of a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 
 from oloproof_core._util.arrays import Floats, Indices, Mask
+from oloproof_core.judges.evaluator import score_served
 from oloproof_core.judges.events import Sampled
-from oloproof_core.judges.history import History
+from oloproof_core.judges.history import Histories
 from oloproof_core.labels.subject import Subject
+from oloproof_core.policy.direction import direction
 from oloproof_core.scores.run import Run
 
 
@@ -32,23 +34,28 @@ class Said(NamedTuple):
         """NaN where its labels differ."""
         return np.where(self.lows == self.highs, self.lows, np.nan)
 
+    def otherwise(self, other: "Said") -> "Said":
+        """These labels, and the other's on the cases that have none."""
+        return Said(*np.where(np.isnan(self.lows), other, self))
+
 
 class RunLabels:
     """One run's labels, and those of its twins: runs with the same rows for the criterion.
 
     A run that was pooled into this one is a twin too, and so is an earlier stage of it. A twin's
-    labels count against, and never for.
+    labels count against, and never for. So do verdicts given on the score that a verdict serves.
     """
 
     def __init__(
         self,
         subject: Subject,
-        history: History,
+        histories: Histories,
         case_ids: pl.Series,
         beside: Sequence[Run],
         earlier_stages: Sequence[Mask] = (),
     ) -> None:
-        self.subject, self.history, self.id = subject, history, subject.run.id
+        self.subject, self.id, self._histories = subject, subject.run.id, histories
+        self.history = histories.in_any_spelling(subject.evaluator)
         self._case_ids, self._beside, self._earlier_stages = case_ids, beside, earlier_stages
         self.said, self.sampled = cache(self._said), cache(self._sampled)
         self.reached = cache(self._reached)
@@ -66,6 +73,56 @@ class RunLabels:
                 votes.labels((run_id, case)) != votes.labels((self.id, case)) for case in judged
             )
         )
+
+    def at_hand(
+        self, apart: Collection[str] = (), *, break_ties: bool = True, verdicts: bool = False
+    ) -> Said:
+        """Its own labels with all that may count against it, but for those of the runs `apart`.
+
+        A twin may be another system, so the run's own label on a case stands. A pooled part is
+        other tries of this one, so its labels always count.
+        """
+        twins = [twin for twin in self.twins if twin not in apart]
+        parts = [twin for twin in twins if self._is_pooled_part(twin)]
+        said = self.said(self.id, *parts, break_ties=break_ties, verdicts=verdicts)
+        if len(parts) < len(twins):
+            said = said.otherwise(self.said(*twins, break_ties=break_ties, verdicts=verdicts))
+        if score := self._score:
+            lows, highs, *_ = score.at_hand(apart, break_ties=break_ties, verdicts=True)
+            said = said.otherwise(Said(lows, highs, *np.full((2, len(lows)), np.nan)))
+        return said
+
+    @property
+    def has_any(self) -> bool:
+        """Whether any run has labels that could be read for this one."""
+        return bool(self.history.votes) or bool(self._score and self._score.has_any)
+
+    def sampled_at_hand(self, apart: Collection[str] = ()) -> Mask:
+        """The cases in a sample of any of those labels."""
+        sampled = self.sampled(self.id, *(twin for twin in self.twins if twin not in apart))
+        return sampled | self._score.sampled_at_hand(apart) if self._score else sampled
+
+    @cached_property
+    def borrowed(self) -> Mask:
+        """The cases labelled only under another name, which may have been another system's."""
+        votes, name = self.history.votes, self.subject.run.name
+        cases = votes.judged.get(self.id, {})
+        if not cases or not self.subject.is_uniform:
+            return self._mask([])
+        return self._mask([c for c in cases if not votes.is_labelled_as((self.id, c), name)])
+
+    @cached_property
+    def _score(self) -> "RunLabels | None":
+        run, verdict = self.subject.run, self.subject.criterion
+        if not (score := score_served(verdict, run.criteria)) or direction(verdict) == "lower":
+            return None
+        beside = [other for other in self._beside if score.name in other.criteria]
+        subject = Subject(run, score.name)
+        return RunLabels(subject, self._histories, self._case_ids, beside, self._earlier_stages)
+
+    def _is_pooled_part(self, run_id: str) -> bool:
+        parts = self.subject.parts
+        return run_id in parts or self.history.votes.rows.get(run_id) in parts.values()
 
     @cached_property
     def _parts(self) -> set[str]:

@@ -13,7 +13,11 @@ from oloproof_core._util.arrays import Mask
 from oloproof_core.errors import OloproofError, printable, quote, quote_name, suggest
 from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.pairing.pooling import parts_of
+from oloproof_core.scores.hashes import HASHED
 from oloproof_core.scores.run import Criterion, Run
+
+# A run is uniform if no more than this share of each criterion's rows differ from the others.
+_ODD_ROWS = 0.02
 
 
 class Try(NamedTuple):
@@ -65,6 +69,25 @@ class Subject:
     def case_ids(self) -> list[str]:
         """The cases that have a row for the criterion."""
         return self.run.case_ids.gather(self.run.cases_of(self.name)).to_list()
+
+    @cached_property
+    def is_uniform(self) -> bool:
+        """Whether the run's scores are so alike that another system could well have its id."""
+        values = (self.run.rows_of(name).value for name in self.run.criteria)
+        return all(
+            np.unique(own, return_counts=True)[1].max() >= (1 - _ODD_ROWS) * len(own)
+            for own in values
+        )
+
+    @cached_property
+    def rubrics(self) -> dict[str, str]:
+        """The hash of each case's rubric, where it has one."""
+        if (hashes := self.run.rubrics) is None:
+            return {}
+        span = self.run.spans[self.name]
+        own = hashes[span.start : span.stop].str.extract(f"^{HASHED}", 0)
+        cases = self.run.case_ids.gather(self.run.rows_of(self.name).case)
+        return dict(pl.DataFrame({"case": cases, "hash": own}).drop_nulls().sort("hash").rows())
 
     @cached_property
     def rows_hash(self) -> str:

@@ -13,7 +13,7 @@ from oloproof_core.scores.run import Judge, Run
 def versions_spelt_alike(runs: Sequence[Run]) -> list[Run]:
     """The runs, with each judge's version spelt as it first appears."""
     first: dict[Judge, Judge] = {}
-    spelling = {j: first.setdefault(_plain(j), j) for run in runs for j in run.judges}
+    spelling = {j: first.setdefault(plainly_spelt(j), j) for run in runs for j in run.judges}
     if len(first) == len(spelling):
         return list(runs)
     return [
@@ -29,5 +29,6 @@ def versions_spelt_alike(runs: Sequence[Run]) -> list[Run]:
     ]
 
 
-def _plain(judge: Judge) -> Judge:
+def plainly_spelt(judge: Judge) -> Judge:
+    """The same for every spelling of a version."""
     return Judge(judge.name, re.sub(r"^(\d+)\.0$", r"\1", judge.version))

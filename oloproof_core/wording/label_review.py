@@ -1,7 +1,7 @@
 """Why people's labels hold a rule, and what a PASS on a judge's verdicts could still hide."""
 
 from oloproof_core.gate.decide import Verdict
-from oloproof_core.gate.label_review import LabelReview, sharpness
+from oloproof_core.gate.label_review import LabelReview, fall_in_pass_rate, sharpness
 from oloproof_core.interface import command
 from oloproof_core.wording.figures import Units
 from oloproof_core.wording.judges import rate
@@ -10,6 +10,10 @@ _USE_PEOPLE = "Fix the judge, or decide the rule on people's labels with `basis:
 _TWIN = (
     " Labels on another run with the same scores for this criterion, or on one pooled into it,"
     " count against it too."
+)
+_BORROWED = (
+    " Labels given under another name cannot pass it, since any system could have scores this"
+    " uniform. Label it under its own name, or give it the name that was labelled."
 )
 
 
@@ -21,24 +25,33 @@ def explain_label_review(review: LabelReview, units: Units) -> str:
 def caveat(verdict: Verdict) -> str:
     """What to add to a rule's own sentence about the labels behind it."""
     rule = verdict.rule
+    undecided = rule.basis == "people" and verdict.state == "INSUFFICIENT_EVIDENCE"
+    if undecided and any(side.borrowed.any() for side in verdict.context.people(rule.metric).sides):
+        return _BORROWED
     if rule.basis == "people" and verdict.state == "FAIL" and verdict.goal is None:
         return _TWIN * bool(verdict.context.people(rule.metric).candidate.twins)
     return _hidden_loss(verdict)
 
 
 def _hidden_loss(verdict: Verdict) -> str:
-    """For a margin that a judge's verdicts pass: the loss at the low end of its sharpness."""
-    has_margin = verdict.state == "PASS" and any(verdict.goal or ())
-    shown = sharpness(verdict.context, verdict.rule) if has_margin else None
-    if shown is None or (bound := verdict.evidence.interval().lower) >= 0:
+    """For a margin that a judge's values pass: the loss in people's eyes that could hide."""
+    if verdict.state != "PASS" or not any(verdict.goal or ()):
         return ""
-    loss = "any size"
-    if shown.lower > -bound:
-        loss = Units(rate=True, change=True).amount(-bound / shown.lower).removeprefix("+")
+    if (bound := verdict.evidence.interval().lower) >= 0:
+        return ""
+    if fall := fall_in_pass_rate(verdict.context, verdict.rule, bound):
+        return f" The low end stands for about {_points(fall)} of people's pass rate."
+    if (shown := sharpness(verdict.context, verdict.rule)) is None:
+        return ""
+    loss = _points(-bound / shown.lower) if shown.lower > -bound else "any size"
     return (
         f" The judge shows {rate(shown)} of a true change. At the low end, a loss of {loss} could "
         "hide."
     )
+
+
+def _points(share: float) -> str:
+    return Units(rate=True, change=True).amount(share).removeprefix("+")
 
 
 def _cause(review: LabelReview, units: Units) -> str:
@@ -53,6 +66,12 @@ def _cause(review: LabelReview, units: Units) -> str:
             )
         case "lenient":
             remedy = "Sampled cases left blank count as bias: label them."
+            if review.shown:
+                return (
+                    "Where the judge and people differ, it mostly favours the candidate. The rule "
+                    "would not pass once the most that this lean could be is taken off. More "
+                    f"labels would narrow that. {_USE_PEOPLE}"
+                )
             return (
                 "It would not pass once the judge's measured bias in its favour is taken off. "
                 + (remedy if review.blanks else _USE_PEOPLE)
@@ -66,6 +85,24 @@ def _cause(review: LabelReview, units: Units) -> str:
         case "labels_in_place":
             figure = f": {units.interval(review.shown)}" if review.shown else ""
             return f"It does not pass with people's labels in place{figure}. {read_them}"
+        case "labels_on_candidate":
+            figure = f": {units.interval(review.shown)}" if review.shown else ""
+            return (
+                "People marked down more of the candidate's answers than the judge's usual errors "
+                f"explain, and it does not pass with their labels in place{figure}. If the "
+                "baseline has the same faults, label those cases on it too."
+            )
+        case "narrow_scores":
+            return (
+                "The judge scores the answers that people pass and fail so alike that this drop "
+                f"stands for about {_points(review.shown.lower if review.shown else 0)} of their "
+                "pass rate. Fix the judge, or put the rule on a pass rate."
+            )
+        case "new_rubrics":
+            return (
+                "The judge was validated under other rubrics, and a reworded rubric is another "
+                "judge. Label a sample of this run."
+            )
         case "labels_alone":
             return f"People's labels on the sampled cases would FAIL it. {read_them}"
         case "labels_outside_sample":
