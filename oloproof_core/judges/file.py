@@ -81,10 +81,10 @@ class _Contents(NamedTuple):
 def read_lines(path: JudgesFile, *, may_be_new: bool = False) -> list[Line]:
     """The lines in an order that does not depend on which way git merged them.
 
-    Only the default file may be absent, since a mistyped name would drop every label.
+    Only a file of the default name may be absent, since a mistyped path would drop every label.
     """
-    named = os.fspath(path) and Path(path).absolute() != Path(DEFAULT_JUDGES).absolute()
-    if named and not may_be_new and _is_absent(path):
+    missing = os.fspath(path) and not may_be_new and _is_absent(path)
+    if missing and not (Path(path).name == DEFAULT_JUDGES and Path(path).parent.is_dir()):
         raise OloproofError(
             f"{printable(os.fspath(path))}: there is no such judges file. Check "
             f"{option('judges')}. If nothing is labelled yet, create it as an empty file."

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -145,6 +146,7 @@ def test_an_unexpected_error_is_exit_2_and_quotes_nothing(oloproof, example, mon
 
 
 def test_suggested_commands_carry_the_store_and_the_judges_file(oloproof, example):
+    Path("j.jsonl").touch()
     out = oloproof(*PAIR, "--store", "my runs", "--judges", "j.jsonl").out
     assert ".csv --store 'my runs' --judges j.jsonl\n" in out
 

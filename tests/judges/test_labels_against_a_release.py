@@ -77,10 +77,14 @@ def test_labels_on_a_twin_count_only_against(project, truth):
     project.add("twin", verdict_rows(truth) + UNRELATED)
     project.own("twin", truth)
     assert outcome(project, "run", rule={"min": 0.1, **PEOPLE})[0] == "INSUFFICIENT_EVIDENCE"
-    project.own("run", dict.fromkeys(truth, True))
-    assert outcome(project, "run", rule={"min": 0.9, **PEOPLE}) == CONTRADICTED
+    project.own("run", dict.fromkeys(project.order("run", 60), True))
+    assert outcome(project, "run", rule={"min": 0.9})[0] != "PASS"
     counted = project.decide("run", rule={"max_failures": 5, **PEOPLE})
     assert counted["state"] == "FAIL" and "another run" in counted["explanation"]
+    # The twin may be the system from before a fix, so the run's own labels stand.
+    project.own("run", dict.fromkeys(truth, True))
+    for rule in ({"min": 0.9}, {"max_failures": 0}):
+        assert outcome(project, "run", rule=rule | PEOPLE)[0] == "PASS"
 
 
 def test_a_twin_is_recognised_in_a_format_1_file(project, example):

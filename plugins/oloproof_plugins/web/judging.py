@@ -85,7 +85,7 @@ def _validation_page(result: core.Validation) -> Response:
 
 
 def _judges(site: Site) -> list[core.JudgeStanding]:
-    return core.list_evaluators(store=site.store, judges=site.judges)
+    return core.list_evaluators(store=site.store, judges=site.judges_so_far)
 
 
 def _unfinished_with(evaluator: str, site: Site) -> list[core.JudgeStanding]:

@@ -46,7 +46,7 @@ class Overview:
 
     def result(self) -> core.Ranking | core.Trend:
         work = core.rank if self._view == "ranking" else core.trend
-        return work(self._runs, judges=site_of(self._request).judges, **self._choices)  # type: ignore[arg-type]
+        return work(self._runs, judges=site_of(self._request).judges_so_far, **self._choices)  # type: ignore[arg-type]
 
     def answer(self) -> Response:
         if wants_page(self._request) and self._address.fits:

@@ -46,7 +46,7 @@ class Comparison:
             self.report = core.compare(
                 *runs,
                 policy=link.load_policies(),
-                judges=site_of(request).judges,
+                judges=site_of(request).judges_so_far,
                 by=link.by,
                 attempt=link.attempt,
             )

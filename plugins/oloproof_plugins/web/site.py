@@ -41,6 +41,15 @@ class Site:
         self.uploaded: dict[str, datetime] = {}
         """When each import last came in. A store keeps only the first time."""
 
+    @property
+    def judges_so_far(self) -> Path | None:
+        """The judges file to read. There is none until the first label makes it."""
+        try:
+            self.judges.lstat()
+        except OSError as error:
+            return None if isinstance(error, FileNotFoundError) else self.judges
+        return self.judges
+
     def keep(self, inputs: Inputs) -> None:
         """Store the runs as the command would."""
         inputs.save(self.store)
