@@ -184,6 +184,14 @@ def leaning_judge_is_allowed(dice: Dice, team: Team) -> bool:
     return team.validates() and team.allows({"kind": "superiority"}, run)
 
 
+def true_preference_is_allowed(dice: Dice, team: Team) -> bool:
+    """The candidate wins 65% of the cases, and the judge is right 90% of the time."""
+    wins = dice.random(1000) < 0.65
+    run = team.run(np.where(right(0.9)(dice, wins), "candidate", "baseline"))
+    team.label(run, np.where(wins, "candidate", "baseline"))
+    return team.validates() and team.allows({"kind": "superiority"}, run)
+
+
 def lenient_judge_is_allowed(dice: Dice, team: Team) -> bool:
     good = dice.random(1000) < 0.75
     run = team.run(lenient(dice, good))
@@ -274,6 +282,7 @@ SCENARIOS = [
         most=0.025,
     ),
     Scenario("allowed: preference judge leans to the candidate; no gain", leaning_judge_is_allowed),
+    Scenario("allowed: sound preference judge; candidate wins 65%", true_preference_is_allowed),
     Scenario("allowed: lenient judge, 75% good, min: 0.8", lenient_judge_is_allowed, most=0.05),
     *(
         Scenario(

@@ -24,6 +24,7 @@ def test_a_reports_commands_validate_each_judge(project):
     truth = alternating()
     rows = verdict_rows(truth, "it's fine") + verdict_rows(truth, "-safe")
     elsewhere = ("--store", "my store", "--judges", "my judges.jsonl")
+    Path("my judges.jsonl").touch()
     command = ("scores", "import", write_rows("run.csv", rows), *elsewhere)
     earlier = Path(re.search(r"--out (\S+)", project.ok(*command).out)[1])
     earlier.write_text("an earlier sheet")
