@@ -57,7 +57,7 @@ class RunLabels:
         self.subject, self.id, self._histories = subject, subject.run.id, histories
         self.history = histories.in_any_spelling(subject.evaluator)
         self._case_ids, self._beside, self._earlier_stages = case_ids, beside, earlier_stages
-        self.said, self.sampled = cache(self._said), cache(self._sampled)
+        self._said, self.sampled = cache(self._read), cache(self._sampled)
         self.reached = cache(self._reached)
 
     @cached_property
@@ -145,7 +145,11 @@ class RunLabels:
         values = {case: one.judge for case, one in subject.tries(list(judged)).items()}
         return self.id not in votes.judged and values == judged
 
-    def _said(self, *run_ids: str, break_ties: bool = True, verdicts: bool = False) -> Said:
+    def said(self, *run_ids: str, break_ties: bool = True, verdicts: bool = False) -> Said:
+        """The labels on these runs. `verdicts` reads a score's passes and fails instead."""
+        return self._said(run_ids, break_ties or len(self.history.votes.people) < 2, verdicts)
+
+    def _read(self, run_ids: Sequence[str], break_ties: bool, verdicts: bool) -> Said:
         votes, scores = self.history.votes, self.subject.criterion.kind == "score" and not verdicts
         given = [
             (case, value, judge)
