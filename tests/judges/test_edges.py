@@ -351,7 +351,7 @@ def test_verdicts_do_not_stand_in_for_one_runs_scores(project):
     ],
     ids=str,
 )
-def test_where_a_twins_labels_differ_the_worse_count(project, run, said, rule):
+def test_where_another_names_labels_differ_the_worse_count(project, run, said, rule):
     runs = {"before": first_bad(50, 100), "after": first_bad(25, 100)}
     for name, verdicts in runs.items():
         project.add(name, verdicts)
@@ -359,14 +359,14 @@ def test_where_a_twins_labels_differ_the_worse_count(project, run, said, rule):
     for name, verdicts in runs.items():
         project.own(name, {case: verdicts[case] for case in others})
     assert project.decide(*runs, rule=rule, **UNCHECKED)["state"] == "PASS"
-    project.add("twin", verdict_rows(runs[run]) + UNRELATED)
+    project.add("twin", runs[run])
     project.own("twin", dict.fromkeys(others[10:], said))
     assert project.decide(*runs, rule=rule, **UNCHECKED)["reason"] == CONTRADICTED
 
 
 def disputed(project, run, verdicts, cases):
-    """Labels these cases as the judge did, and the other way round on a twin of the run."""
-    project.add(f"{run}-twin", verdict_rows(verdicts) + UNRELATED)
+    """Labels these cases as the judge did, and the other way round under another name."""
+    project.add(f"{run}-twin", verdicts)
     cases = set(cases) - {project.order(run, 1)[0]}
     project.own(run, {case: verdicts[case] for case in cases})
     project.own(f"{run}-twin", {case: not verdicts[case] for case in cases})
