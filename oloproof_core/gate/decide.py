@@ -74,7 +74,7 @@ class Verdict:
     @property
     def hides_failure(self) -> bool:
         """What cannot be trusted to pass a release must not hide a regression either."""
-        return self.alone.state == "FAIL" and self.unfit in _UNTRUSTED
+        return self.alone.state == "FAIL" and self.unfit is not None
 
     @property
     def awaits_cases(self) -> bool:

@@ -195,3 +195,10 @@ def test_rises_are_not_called_drops():
 def test_messages_name_options_as_python_does():
     with pytest.raises(OloproofError, match=r"^power= must"):
         plan(*changes(1, 1, 1), policy=policy(BETTER), power=2)
+
+
+@pytest.mark.parametrize("option", [{"max_missing_fraction": 0}, {"min_support": 60}])
+def test_a_blank_cannot_hide_a_failure(option):
+    settings = policy({"min": 0.8} | option, block_on=["FAIL"])
+    assert compare(rows([0, 1] * 30), policy=settings).gate.exit_code == 1
+    assert compare(rows([0, 1] * 29 + [0, None]), policy=settings).gate.exit_code == 3
