@@ -155,6 +155,8 @@ def _trust(report: Report) -> str:
     if not judged:
         return "There is none to trust: code scored every criterion."
     if len(trusted) == len(judged):
+        if any(decision.reason == "evaluator_not_validated" for decision in report.decisions):
+            return "Not on this run: it was validated under other rubrics."
         if biases(judged):
             return "With care: it was validated against people's labels, but it is biased."
         return "Yes: it was validated against people's labels."

@@ -113,6 +113,8 @@ def test_a_validation_outlives_a_new_test_but_not_a_new_rubric():
     assert outcome(strict + verdict_rows({"new": True}, rubric="own"), rule=rule) == "PASS"
     loose = core.read_run(verdict_rows(failing(90), rubric="loose"))
     assert outcome(loose, rule=rule) == "evaluator_not_validated"
+    report = core.compare(loose, policy={"rules": [{"id": "rule", "metric": "ok", **rule}]})
+    assert "Can you trust the judge? Not on this run" in str(report)
     trust(loose, failing(90))
     assert outcome(loose, rule=rule) == "PASS"
 
