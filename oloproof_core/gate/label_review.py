@@ -224,12 +224,17 @@ def _contradicted(context: Context, rule: Rule, evidence: Evidence) -> LabelRevi
             return LabelReview("labels_in_place", shown=shown, twin=twin)
     if any(context.ask(rule, labels).state == "FAIL" for labels in people.alone(evidence)):
         return LabelReview("labels_alone", twin=twin)
-    if rule.basis == "people" and rule.compares and context.goal(rule) is None:
-        # The rule read only the sample, but a case that broke has broken wherever it was found.
-        everywhere = context.evidence(rule.model_copy(update={"basis": "judge"}))
-        readings = people.alone(replace(everywhere, level=evidence.level), sampled_only=False)
-        if any(context.ask(rule, labels).state == "FAIL" for labels in readings):
-            return LabelReview("labels_outside_sample", twin=twin)
+    if rule.basis != "people":
+        return None
+    # The rule read only the sample, but a failure is a failure wherever it was found.
+    everywhere = context.evidence(rule.model_copy(update={"basis": "judge"}))
+    everywhere = replace(everywhere, level=evidence.level)
+    if context.goal(rule) is not None:
+        readings = iter([people.on_every_case(everywhere).doubting(Doubt(plain_mean=True))])
+    else:
+        readings = people.alone(everywhere, sampled_only=False) if rule.compares else iter([])
+    if any(context.ask(rule, labels).state == "FAIL" for labels in readings):
+        return LabelReview("labels_outside_sample", twin=twin)
     return None
 
 

@@ -121,6 +121,12 @@ class People:
         for statistic in self._alone(read.statistic, sampled_only):
             yield replace(_OneTryOfEach(**fields, judged=read.sample), statistic=statistic)
 
+    def on_every_case(self, judged: Evidence) -> Evidence:
+        """Every label, sampled or not. A case without one is missing, so choosing hides nothing."""
+        sample = judged.sample
+        said = [side.said(side.id, break_ties=False) for side in self._read(judged.statistic)]
+        return judged.on(_with_values(sample, [one.agreed[sample.cases] for one in said]))
+
     @cached_property
     def on_candidate(self) -> dict[str, Finding]:
         """The judge against the candidate's sample, and against each twin's, by run id."""

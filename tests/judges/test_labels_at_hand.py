@@ -163,3 +163,12 @@ def test_preferences_and_second_opinions_in_the_terminal(project, monkeypatch):
     assert tie.tied and tie.labels["labeller-2"] == "baseline"
     assert f"[1/3] {tie.case_id}" in review("labeller-3", "bq", "--second-opinion")
     assert not core.label_disagreements("run", "ok").cases[0].tied
+
+
+@pytest.mark.parametrize(("failed", "state"), [(100, "MANUAL_REVIEW"), (5, "PASS")])
+def test_failures_outside_the_sample_count_against_a_rule_on_people(project, failed, state):
+    good = dict.fromkeys(alternating(), True)
+    project.add("run", good)
+    project.label("run", good)
+    project.own("run", dict.fromkeys(project.order("run")[-failed:], False))
+    assert project.decide("run", rule={"min": 0.9, "basis": "people"})["state"] == state
