@@ -167,7 +167,7 @@ def test_preferences_and_second_opinions_in_the_terminal(project, monkeypatch):
 
 @pytest.mark.parametrize(("failed", "state"), [(100, "MANUAL_REVIEW"), (5, "PASS")])
 def test_failures_outside_the_sample_count_against_a_rule_on_people(project, failed, state):
-    good = dict.fromkeys(alternating(), True)
+    good = {f"c{number:03}": True for number in range(200)}
     project.add("run", good)
     project.label("run", good)
     project.own("run", dict.fromkeys(project.order("run")[-failed:], False))
