@@ -200,3 +200,17 @@ def test_a_case_links_to_its_run_and_id():
         site.case_link("a/{run}", "v 2", "run_1")
         == "https://evals.example/v%202/a%2F%7Brun%7D?r=run_1"
     )
+
+
+def test_a_direction_is_removed_with_its_last_rule(server):
+    rows = "id,right,even\n" + "".join(f"q{n},{{0}},{n % 2 == 0}\n" for n in range(40))
+    worse = {"baseline": ("b.csv", rows.format(True)), "candidate": ("c.csv", rows.format(False))}
+    answer = server.upload(worse, rule="max_failures", metric="even", amount="20")
+    better = {"rule": "superiority", "metric": "right", "trust_judge": "true"}
+    for edit, fields in (
+        ("add-rule", better | {"lower_is_better": "on"}),
+        ("remove-rule", {"remove": "right-superiority"}),
+        ("add-rule", better),
+    ):
+        answer = server.client.post(f"{answer.headers['Content-Location']}/{edit}", data=fields)
+    assert answer.json()["decisions"][-1]["state"] == "FAIL"

@@ -48,8 +48,10 @@ def upload(request: Request, form: Form) -> Response:
     try:
         form.check_fields(_UPLOAD_FIELDS)
         with without_lines():
-            link, read = asked_for(form), as_read(import_options(form))
-            link = link.but(read=read, own=link.own.reading(read))
+            link = asked_for(form)
+            stated = (policy.load().read.stated for policy in link.uploaded)
+            read = as_read(*stated, vars(import_options(form)))
+            link = link.but(read=read, own=link.own.reading(read), is_of_uploads=True)
             if wants_page(request):
                 link = link.but(by=link.by or tuple(form.lines("tags")))
             inputs = read_sides(form, link.load_policies())

@@ -62,6 +62,8 @@ class Link(msgspec.Struct, array_like=True, frozen=True):
     """The options that the files were read with, as a policy's `read`."""
     by: tuple[str, ...] = ()
     attempt: str | None = None
+    is_of_uploads: bool = False
+    """Then `read` is known to be all that the files were read with."""
 
     def to(self, runs: Sequence[Run]) -> Self:
         return self.but(runs=[LinkedRun(r.id, r.name, (), RunStore.reference(r)) for r in runs])

@@ -72,8 +72,15 @@ class OwnPolicy(NamedTuple):
         return self if is_same else self._with(read=dict(read))
 
     def without(self, rule_id: str | None) -> "OwnPolicy":
+        """A direction goes with its last rule, or it would turn the next one round unasked."""
         rules = [rule for rule in self.rules if rule["id"] != rule_id]
-        return self._with(rules=rules) if rules else OwnPolicy()
+        ruled = {rule["metric"] for rule in rules}
+        metrics = {
+            name: about
+            for name, about in self.settings.get("metrics", {}).items()
+            if ruled & {name, EVERY} or set(about) != {"better"}
+        }
+        return self._with(metrics=metrics, rules=rules) if rules else OwnPolicy()
 
     def adding(self, form: Form, runs: Sequence[Run] = ()) -> "OwnPolicy":
         """With the form's rule, on its criterion or else on every one."""

@@ -19,7 +19,7 @@ from oloproof_plugins.web.responses import download, page, wants_page
 from oloproof_plugins.web.rule_choices import in_words, rule_choices
 from oloproof_plugins.web.site import site_of
 from oloproof_plugins.web.sitting import next_link
-from oloproof_plugins.web.uploads import ROLES
+from oloproof_plugins.web.uploads import ROLES, as_read
 
 _USUAL_SUFFIXES = (".html", ".md", ".json")
 
@@ -99,7 +99,16 @@ def _suggested(link: Link, _: Form, runs: Sequence[core.Run]) -> Link:
 def _with_policies(link: Link, form: Form, _: Sequence[core.Run]) -> Link:
     if not (files := form.files("policy")):
         raise core.OloproofError("choose a policy file.")
-    link = link.with_uploaded([*link.uploaded, *map(PolicyText.read, files)])
+    added = [*map(PolicyText.read, files)]
+    for policy in added if link.is_of_uploads else ():
+        # Passing over its clusters or scales could allow what the command blocks on those files.
+        asked = as_read(link.read, policy.load().read.stated)
+        if keys := [key for key in asked if asked[key] != link.read.get(key)]:
+            raise core.OloproofError(
+                f"{kit.quote_name(policy.name)} says how to read the files ({', '.join(keys)}), "
+                "and the server has not kept them. Compare them again with this policy."
+            )
+    link = link.with_uploaded([*link.uploaded, *added])
     return link.but(attempt=form.text("attempt") or link.attempt)
 
 

@@ -1,7 +1,7 @@
 """Reads uploaded files as the form says, and finds what the form can offer to correct that."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -31,12 +31,17 @@ def import_options(form: Form) -> core.ImportOptions:
     return core.ImportOptions(**given)
 
 
-def as_read(options: core.ImportOptions) -> dict[str, Any]:
-    """The options as a policy's `read`."""
-    given = {key: value for key, value in vars(options).items() if value}
-    if scales := given.get("scales"):
-        given["scales"] = {name: list(scale) for name, scale in scales.items()}
-    return {key: list(value) if key in _LISTS else value for key, value in given.items()}
+def as_read(*options: Mapping[str, Any]) -> dict[str, Any]:
+    """Several sets of options as one policy's `read`. Where they disagree, the last stands."""
+    read: dict[str, Any] = {}
+    for key, value in (item for given in options for item in given.items() if item[1]):
+        if key == "scales":
+            read[key] = read.get(key, {}) | {name: list(scale) for name, scale in value.items()}
+        else:
+            read[key] = (
+                list(dict.fromkeys([*read.get(key, ()), *value])) if key in _LISTS else value
+            )
+    return read
 
 
 def read_sides(form: Form, policies: Sequence[kit.Policy] | None) -> kit.Inputs:
