@@ -50,7 +50,7 @@ def write_pair(
     return paths
 
 
-def write_tables(folder: Path, cases: int, systems: int) -> list[Path]:
+def write_tables(folder: Path, cases: int, systems: int, topics: int = 20) -> list[Path]:
     """A team's own table for each system: a verdict, a cost, a topic and some text."""
     paths = []
     for system in range(systems):
@@ -59,7 +59,7 @@ def write_tables(folder: Path, cases: int, systems: int) -> list[Path]:
             {
                 "id": [f"case-{case}" for case in range(cases)],
                 "answer": "Thank you for asking. Your order has been sent.",
-                "topic": [f"topic-{case % 20}" for case in range(cases)],
+                "topic": [f"topic-{case % topics}" for case in range(cases)],
                 "correct": dice.random(cases) < 0.7 + system / 200,
                 "cost": dice.lognormal(-3, 1, cases).round(6),
             }

@@ -1,14 +1,18 @@
 """The speed targets, each as a ratio to something timed in the same run."""
 
 import json
+import math
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+
 import oloproof_core as core
-from inputs import scores_frame, write_pair
+from inputs import scores_frame, write_pair, write_tables
 from large_exports import WRITERS, beside_json_load
 from peers import BARE_POLARS, PEERS
 from timing import OLOPROOF, VERDICTS, Cost, Measure, in_turns, timed
@@ -73,6 +77,14 @@ def at_scale() -> Iterator[Row]:
     wide = pair(200, 1000)
     yield row("1,000 criteria of 200 cases", wide, "the example", example, "10")
 
+    tables = write_tables(Path(), 10_000, systems=2, topics=200)
+    plain = [OLOPROOF, "scores", "import", *tables, "--store", "memory", "--tag", "topic"]
+    yield row(
+        "200 groups of 50 cases", timed(*plain, "--by", "topic"), "no groups", timed(*plain), "2"
+    )
+    latencies, scores = (_distinct_values(top) for top in (math.inf, 1))
+    yield row("A million distinct latencies", latencies, "a million scores", scores, "1.5")
+
     files = write_pair(Path(), 2_500_000)
     long, bare = gate(files, superiority()), timed(sys.executable, "-c", BARE_POLARS, *files)
     yield row("5 million rows a file", long, "bare polars", bare, "4; under 4 GiB")
@@ -89,6 +101,17 @@ def at_scale() -> Iterator[Row]:
     yield row("1,000 undecided rules", many, "100", few, tenfold)
     many, few = map(_among_stored_runs, (2000, 200))
     yield row("`scores compare` among 2,000 runs", many, "200", few, tenfold)
+
+
+def _distinct_values(top: float, cases: int = 1_000_000) -> Measure:
+    paths = [Path(f"values-{top}-{side}.csv") for side in (0, 1)]
+    for seed, path in enumerate(paths):
+        values = {"case_id": np.arange(cases), "score": np.random.default_rng(seed).random(cases)}
+        frame = pl.DataFrame(values).with_columns(
+            criterion=pl.lit("m0"), score_min=0, score_max=top
+        )
+        frame.write_csv(path)
+    return gate(paths, superiority(1))
 
 
 def _among_stored_runs(count: int) -> Measure:
