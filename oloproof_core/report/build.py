@@ -47,8 +47,7 @@ def build_report(
         gate = Gate(outcome=result, exit_code=exit_code)
     described = {name: context for context in contexts[::-1] for name in context.paired}
     described = dict(sorted(described.items()))
-    # Its parts are typed already, and building a validator would slow every small run.
-    report = Report.model_construct(
+    report = Report(
         runs=summaries(first.runs),
         confidence_level=first.policy.confidence_level,
         metrics=describe_metrics(described, contexts, landmarks, by),

@@ -28,7 +28,7 @@ def describe_standing(judge: Standing, steps: Sequence[Step]) -> JudgeStanding:
     history, checked_on = judge.history, _checked_runs(judge.samples)
     attempt = history.validation.attempt if history.validation else None
     act = history.retirement or attempt or next(reversed(history.attempts), None)
-    return JudgeStanding.model_construct(
+    return JudgeStanding(
         evaluator=history.evaluator.id,
         criterion=judge.criterion.name,
         kind=judge.criterion.kind,

@@ -67,7 +67,7 @@ def _describe(
     rose, fell = int((values > noise).sum()), int((values < -noise).sum())
     gained, lost = (rose, fell) if better == "higher" else (fell, rose)
     alone = movement_of(shown.lower, shown.upper, better) if is_change else None
-    return Metric.model_construct(
+    return Metric(
         criterion=name,
         kind=criterion.kind,
         score_min=criterion.low,
