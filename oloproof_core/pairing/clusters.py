@@ -18,6 +18,10 @@ def cluster_names(
 ) -> pl.Series | None:
     """Null for a case that stands alone, and None if all do."""
     if policy.cluster_by is None and all((run.clusters == "").all() for run in runs):
+        if policy.read.cluster:
+            # A stored or converted run cannot be read again, and would count each case as its own.
+            problem = "no run has clusters. Import or convert the files again with this column."
+            raise policy.error(("read", "cluster"), problem)
         return None
     none = pl.repeat(None, len(case_ids), dtype=pl.String, eager=True)
     first, last = (

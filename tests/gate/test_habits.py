@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gate.support import BETTER, changes, decided, on_disk, policy, rows
-from oloproof_core import OloproofError, compare, plan, wording
+from oloproof_core import OloproofError, compare, plan, read_run, wording
 
 NO_WORSE = {"kind": "non_inferiority", "margin": "5%"}
 
@@ -202,3 +202,12 @@ def test_a_blank_cannot_hide_a_failure(option):
     settings = policy({"min": 0.8} | option, block_on=["FAIL"])
     assert compare(rows([0, 1] * 30), policy=settings).gate.exit_code == 1
     assert compare(rows([0, 1] * 29 + [0, None]), policy=settings).gate.exit_code == 3
+
+
+def test_a_policys_clusters_are_not_passed_over_on_runs_that_lack_them():
+    settings = policy(BETTER, read={"cluster": "conversation"})
+    before, after = changes(0, 20, 20)
+    with pytest.raises(OloproofError, match="no run has clusters"):
+        compare(read_run(before), read_run(after), policy=settings)
+    grouped = read_run([row | {"cluster": row["case_id"][:3]} for row in after])
+    assert compare(read_run(before), grouped, policy=settings).metrics[0].clusters == 4
