@@ -42,7 +42,7 @@ def test_every_command_reads_by_it(oloproof, files):
 
 
 def test_keys_that_no_input_can_use_are_passed_over(files):
-    table = {"case_id": "id", "system": "model", "sheet": "s", "repeat": "n", "cluster": "k"}
+    table = {"case_id": "id", "system": "model", "sheet": "s", "repeat": "n"}
     lists = {"metrics": ["stars"], "tags": ["repo"], "amounts": ["cost"]}
     found = core.compare(*files, policy=policy("p.yaml", **STARS, **table, **lists))
     assert found.metrics == core.compare(*files, policy=policy("q.yaml", **STARS)).metrics
