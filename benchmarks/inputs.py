@@ -72,5 +72,7 @@ def write_tables(folder: Path, cases: int, systems: int, topics: int = 20) -> li
 def write_preferences(folder: Path, cases: int) -> Path:
     words = np.random.default_rng(cases).choice(["candidate", "baseline", "tie"], cases)
     frame = pl.DataFrame({"case_id": [f"case-{case}" for case in range(cases)], "preferred": words})
-    frame.with_columns(criterion=pl.lit("m1")).write_csv(path := folder / f"preferred-{cases}.csv")
+    frame.with_columns(criterion=pl.lit("better")).write_csv(
+        path := folder / f"preferred-{cases}.csv"
+    )
     return path
