@@ -23,9 +23,8 @@ def review_by_cases(context: Context, rule: Rule, evidence: Evidence) -> ReviewR
     sample = evidence.sample
     if isinstance(statistic := evidence.statistic, TypicalChange):
         # A few very dear cases, or some that timed out, move the total and not the median.
-        before, after = (side.scored / side.counts for side in sample.sides)
         total = evidence.doubting(Doubt(exactly=statistic.of_totals))
-        if (after < before).any() or not context.passes(rule, total):
+        if statistic.lacking or not context.passes(rule, total):
             return "total_changes_outcome"
     extremes = [] if sample.complete.all() else sample.extremes()
     if not all(context.passes(rule, evidence.on(extreme)) for extreme in extremes):

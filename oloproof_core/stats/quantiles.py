@@ -94,6 +94,12 @@ class TypicalChange(Quantile):
         return Distribution(changes, self.sample.clusters, -1, math.inf)
 
     @property
+    def lacking(self) -> int:
+        """The cases in which the candidate lacks a larger share of its tries than the baseline."""
+        before, after = (side.scored / side.counts for side in self.sample.sides)
+        return int((after < before).sum())
+
+    @property
     def of_totals(self) -> float:
         """The change in the sum of the paired cases' means."""
         before, after = (self.case_values(side)[self.known].sum() for side in self.sample.sides)

@@ -101,8 +101,7 @@ def _override(verdict: Verdict) -> str:
         case "needs_last_stage":
             return "It has not failed so far, but it can pass only on the whole suite."
         case "total_changes_outcome" if isinstance(evidence.statistic, TypicalChange):
-            before, after = (side.scored / side.counts for side in evidence.sample.sides)
-            if lacking := int((after < before).sum()):
+            if lacking := evidence.statistic.lacking:
                 return (
                     f"The typical change passes, but the candidate lacks an amount for "
                     f"{counted(lacking, 'case')}, which could be the largest. Look at those."
