@@ -7,7 +7,7 @@ import click
 from oloproof_core import Ranking, Trend, printable, wording
 from oloproof_core.kit import MetricTrend, RankedSystem, table
 from oloproof_plugins.reporters._many_plots import ranking_axis
-from oloproof_plugins.reporters.text import _table, _wrapped
+from oloproof_plugins.reporters.text import indented_table, wrapped
 
 _PLOT_WIDTH = 21
 _LINE_WIDTH = 60
@@ -48,14 +48,14 @@ def _page(*sections: Sequence[str]) -> str:
 
 
 def _notes(notes: Sequence[str]) -> list[str]:
-    return [line for note in notes for line in _wrapped(f"Note: {note}")]
+    return [line for note in notes for line in wrapped(f"Note: {note}")]
 
 
 def _answer(question: str, sentences: Sequence[str], colour: bool) -> list[str]:
-    first, *rest = _wrapped(f"{question} {sentences[0]}")
+    first, *rest = wrapped(f"{question} {sentences[0]}")
     if colour:
         first = click.style(question, bold=True) + first.removeprefix(question)
-    return [first, *rest, *(line for said in sentences[1:] for line in _wrapped(said, "  "))]
+    return [first, *rest, *(line for said in sentences[1:] for line in wrapped(said, "  "))]
 
 
 def _judges(result: Ranking | Trend, colour: bool) -> list[str]:
@@ -80,9 +80,9 @@ def _criterion(metric: MetricTrend, colour: bool) -> Iterator[str]:
     words = wording.trend
     yield printable(f"{metric.criterion}: {words.headline(metric)}")
     yield f"  {_line(metric, colour)}"
-    yield from _table(words.table(metric))
+    yield from indented_table(words.table(metric))
     for said in (*words.findings(metric), *words.cases(metric)):
-        yield from _wrapped(said, "  ")
+        yield from wrapped(said, "  ")
 
 
 def _line(metric: MetricTrend, colour: bool) -> str:

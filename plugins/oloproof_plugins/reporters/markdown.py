@@ -17,9 +17,10 @@ _ACTIVE = re.compile(
 _MENTION = re.compile(r"@(?!(?<=pass@)\d+(?: |$))")
 
 
-def _text(text: str) -> str:
-    escaped = _ACTIVE.sub(r"\\\g<0>", printable(text))
-    return _MENTION.sub("@<!-- -->", escaped.replace("\\<", "&lt;"))
+def escaped(text: str) -> str:
+    """Markdown that shows as this very text."""
+    inert = _ACTIVE.sub(r"\\\g<0>", printable(text))
+    return _MENTION.sub("@<!-- -->", inert.replace("\\<", "&lt;"))
 
 
 @hookimpl
@@ -39,37 +40,38 @@ def oloproof_recognise(source: Source) -> bool:
 
 def _blocks(report: Report) -> Iterator[str]:
     yield "## Is it real?"
-    yield _text(wording.is_it_real(report))
+    yield escaped(wording.is_it_real(report))
     shown, _, summaries = wording.explained(report)
     rules = [
-        f"- **{_text(wording.rule_title(d, report, criterion=False))}** on {_text(d.metric)}: "
-        f"**{wording.outcome(d)}** (`{d.reason}`). {_text(wording.why(d, report))}"
+        f"- **{escaped(wording.rule_title(d, report, criterion=False))}** on {escaped(d.metric)}: "
+        f"**{wording.outcome(d)}** (`{d.reason}`). {escaped(wording.why(d, report))}"
         for d in shown
     ]
-    rules += [f"- Rule {_text(summary)}" for summary in summaries]
+    rules += [f"- Rule {escaped(summary)}" for summary in summaries]
     rules += [
-        f"- **{_text(rule)}**: not decided, since it needs two runs."
+        f"- **{escaped(rule)}**: not decided, since it needs two runs."
         for rule in wording.not_decided(report)
     ]
     yield "\n".join(rules)
     yield f"**{wording.gate_line(report)}**"
-    yield _text(wording.stage_line(report))
-    yield _table(_criteria(report))
+    yield escaped(wording.stage_line(report))
+    yield pipe_table(_criteria(report))
     for metric in wording.most_urgent(report, _MOST_IN_FULL):
         yield from _details(metric, report)
     yield wording.not_in_full(report, _MOST_IN_FULL)
-    yield from (f"Note: {_text(aside)}" for aside in wording.asides(report))
+    yield from (f"Note: {escaped(aside)}" for aside in wording.asides(report))
     yield "## Can you trust the judge?"
-    yield _text(wording.can_you_trust_the_judge(report))
+    yield escaped(wording.can_you_trust_the_judge(report))
     yield "\n".join(
-        f"- **{_text(title)}**: {_text(summary)}" for title, summary in wording.judge_lines(report)
+        f"- **{escaped(title)}**: {escaped(summary)}"
+        for title, summary in wording.judge_lines(report)
     )
     if commands := wording.next_steps(report):
         yield "To check it against people:"
         # An indented block has no fence for a name to close.
         yield "\n".join(f"    {printable(command)}" for command in commands)
     yield " · ".join(
-        f"{run.role.capitalize()}: {_text(run.name)} (`{run.id}`)" for run in report.runs
+        f"{run.role.capitalize()}: {escaped(run.name)} (`{run.id}`)" for run in report.runs
     )
 
 
@@ -92,20 +94,21 @@ def _details(metric: Metric, report: Report) -> Iterator[str]:
     facts = [wording.case_tally(metric), *wording.how_counted(metric)]
     facts += [wording.missing_cases(metric, 20)] * bool(metric.missing)
     if any(facts) or metric.groups:
-        yield f"**{_text(metric.criterion)}**: {_text(' '.join(filter(None, facts)))}".strip()
+        yield f"**{escaped(metric.criterion)}**: {escaped(' '.join(filter(None, facts)))}".strip()
     if wording.lists_cases(metric, report):
-        yield _table(wording.case_table(metric))
-    yield _table(wording.measure_table(metric))
+        yield pipe_table(wording.case_table(metric))
+    yield pipe_table(wording.measure_table(metric))
     for groups in wording.groups_by_tag(metric):
-        yield _table(wording.group_table(metric, groups))
+        yield pipe_table(wording.group_table(metric, groups))
 
 
-def _table(table: wording.Table) -> str:
+def pipe_table(table: wording.Table) -> str:
+    """A table with its closing line, or nothing if it has no rows."""
     if not table.rows:
         return ""
-    top, *rows = (f"| {' | '.join(map(_text, row))} |" for row in (table.headers, *table.rows))
+    top, *rows = (f"| {' | '.join(map(escaped, row))} |" for row in (table.headers, *table.rows))
     lines = [top, f"|{'---|' * len(table.headers)}", *rows]
-    return "\n".join(lines + ["", _text(table.rest)] * bool(table.rest))
+    return "\n".join(lines + ["", escaped(table.rest)] * bool(table.rest))
 
 
 @hookimpl

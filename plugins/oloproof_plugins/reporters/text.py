@@ -33,13 +33,14 @@ def oloproof_report(report: Report, colour: bool) -> str:
     sections = [
         table(runs),
         list(_metrics(report, paint)),
-        [line for aside in wording.asides(report) for line in _wrapped(f"Note: {aside}")],
+        [line for aside in wording.asides(report) for line in wrapped(f"Note: {aside}")],
         [*_answers(report, paint), *_next_step(report), *_decisions(report, paint)],
     ]
     return "\n\n".join("\n".join(lines).rstrip() for lines in sections if lines) + "\n"
 
 
-def _wrapped(text: str, indent: str = "") -> list[str]:
+def wrapped(text: str, indent: str = "") -> list[str]:
+    """Lines that fit a terminal, with a hanging indent."""
     return textwrap.wrap(
         printable(text),
         _WIDTH,
@@ -56,7 +57,7 @@ def _metrics(report: Report, paint: Paint) -> Iterator[str]:
         yield f"{printable(metric.criterion)}: {metric.text} · {wording.counts(metric)}"
         if metric.criterion in in_full:
             yield from _details(metric, report, paint)
-    yield from _wrapped(wording.not_in_full(report, _MOST_IN_FULL))
+    yield from wrapped(wording.not_in_full(report, _MOST_IN_FULL))
 
 
 def _details(metric: Metric, report: Report, paint: Paint) -> Iterator[str]:
@@ -71,19 +72,23 @@ def _details(metric: Metric, report: Report, paint: Paint) -> Iterator[str]:
     if metric.missing:
         facts.append(wording.missing_cases(metric))
     tally = wording.case_tally(metric)
-    yield from _wrapped(" ".join(facts if cases else [*facts, tally]), "  ")
+    yield from wrapped(" ".join(facts if cases else [*facts, tally]), "  ")
     tables = [
-        _table(wording.measure_table(metric)),
-        _wrapped(tally, "  ") + _table(cases) if cases else [],
-        *(_table(wording.group_table(metric, one)) for one in wording.groups_by_tag(metric)),
+        indented_table(wording.measure_table(metric)),
+        wrapped(tally, "  ") + indented_table(cases) if cases else [],
+        *(
+            indented_table(wording.group_table(metric, one))
+            for one in wording.groups_by_tag(metric)
+        ),
     ]
     for lines in filter(None, tables):
         yield from (*lines, "")
 
 
-def _table(shown: wording.Table) -> list[str]:
+def indented_table(shown: wording.Table) -> list[str]:
+    """A table's lines, to stand under a criterion."""
     lines = table(shown.rows, shown.headers) if shown.rows else []
-    return [f"    {line}" for line in lines] + _wrapped(shown.rest, "    ")
+    return [f"    {line}" for line in lines] + wrapped(shown.rest, "    ")
 
 
 def _plot(metric: Metric) -> str:
@@ -105,22 +110,22 @@ def _plot(metric: Metric) -> str:
 
 def _answers(report: Report, paint: Paint) -> Iterator[str]:
     def answered(question: str, answer: str) -> Iterator[str]:
-        first, *rest = _wrapped(f"{question} {answer}")
+        first, *rest = wrapped(f"{question} {answer}")
         yield from (paint(question, "") + first.removeprefix(question), *rest)
 
     yield from answered("Is it real?", wording.is_it_real(report))
     shown, _, summaries = wording.explained(report)
     reasons = [f"{wording.rule_title(d, report)}: {wording.why(d, report)}" for d in shown]
     for reason in reasons + summaries:
-        yield from _wrapped(reason, "  ")
+        yield from wrapped(reason, "  ")
     yield from answered("Can you trust the judge?", wording.can_you_trust_the_judge(report))
     for title, summary in wording.judge_lines(report):
-        yield from _wrapped(f"{title}: {summary}", "  ")
+        yield from wrapped(f"{title}: {summary}", "  ")
 
 
 def _next_step(report: Report) -> Iterator[str]:
     """Or else a blank line. Either sets the decisions apart from the answers."""
-    yield from _wrapped(wording.stage_line(report))
+    yield from wrapped(wording.stage_line(report))
     if step := wording.next_step(report):
         yield step[0]
         yield from (f"  {printable(command)}" for command in step[1])
