@@ -41,6 +41,6 @@ def test_each_kind_of_option_is_asked_for_and_arrives(tmp_path, site, install, m
     names = [control["name"] for tag in ("input", "select") for control in form.find(tag)]
     assert {name for name in names if name.startswith("option:")} == fields.keys()
     assert form.find("option", value="lenient")
-    assert "Does what Acme wants." in form.text
+    assert "Does what Acme wants" in form.text
     assert "The ticket's number." in form.text
     assert answer["decisions"][0]["explanation"] == "lenient 007 True [1, 2]"

@@ -2,17 +2,24 @@
 
 from typing import ClassVar
 
+from pydantic import Field
+
 from oloproof_core import Amount, Evidence, Goal, OloproofError, Rule, Ruling, hookimpl
 from oloproof_core.kit import Kind
 
 
 class Equivalence(Rule):
-    """The interval for the change lies within the margin on both sides."""
+    """It stayed within a margin.
+
+    Passes once a larger change, up or down, is ruled out.
+    """
 
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
     passes_early: ClassVar[bool] = True
 
-    margin: Amount
+    margin: Amount = Field(
+        description="In the criterion's units, such as 0.05. Write 5% for a rate or an amount."
+    )
 
     def check(self, evidence: Evidence) -> None:
         widest = evidence.statistic.scale[1]

@@ -2,21 +2,28 @@
 
 from typing import ClassVar, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from oloproof_core import Amount, Evidence, Goal, OloproofError, Rule, Ruling, hookimpl
 from oloproof_core.kit import Kind
 
 
 class IntervalThreshold(Rule):
-    """The candidate's own interval lies on the right side of `min` or `max`."""
+    """It meets a threshold.
+
+    Looks at the candidate alone, and allows for chance.
+    """
 
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
     passes_early: ClassVar[bool] = True
     compares: ClassVar[bool] = False
 
-    min: Amount | None = None
-    max: Amount | None = None
+    min: Amount | None = Field(
+        None, title="Minimum", description="In the criterion's units. Write 90% for a pass rate."
+    )
+    max: Amount | None = Field(
+        None, title="Maximum", description="In the criterion's units. Write 10% for a rate."
+    )
 
     @model_validator(mode="after")
     def _one_threshold(self) -> Self:

@@ -12,7 +12,11 @@ from oloproof_plugins.rules._permutation import chance_of_so_low
 
 
 class NoRegression(Rule):
-    """An exact test on tries. It asks nothing about unseen cases, so it works on a small suite."""
+    """It did not get worse on these cases.
+
+    Fails on a drop that chance does not explain. It asks nothing about unseen cases, so it suits a
+    small suite.
+    """
 
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score")
     shares_alpha: ClassVar[bool] = True

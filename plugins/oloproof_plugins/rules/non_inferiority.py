@@ -2,17 +2,24 @@
 
 from typing import ClassVar
 
+from pydantic import Field
+
 from oloproof_core import Amount, Evidence, Goal, OloproofError, Rule, Ruling, hookimpl
 from oloproof_core.kit import Kind
 
 
 class NonInferiority(Rule):
-    """The interval for the change lies above minus the margin."""
+    """It is no worse than a margin.
+
+    Passes once a loss larger than the margin is ruled out.
+    """
 
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
     passes_early: ClassVar[bool] = True
 
-    margin: Amount
+    margin: Amount = Field(
+        description="In the criterion's units, such as 0.05. Write 5% for a rate or an amount."
+    )
 
     def check(self, evidence: Evidence) -> None:
         low, high = evidence.statistic.scale

@@ -9,12 +9,15 @@ from oloproof_core.kit import Kind, counted
 
 
 class ObservedCount(Rule):
-    """Counts these cases, and claims nothing about others."""
+    """Few cases fail.
+
+    Counts the candidate's failures on these cases, and claims nothing about others.
+    """
 
     compares: ClassVar[bool] = False
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail",)
 
-    max_failures: int = Field(ge=0)
+    max_failures: int = Field(ge=0, title="Most cases that may fail")
 
     def check(self, evidence: Evidence) -> None:
         # People may have found failures beyond the sampled cases.

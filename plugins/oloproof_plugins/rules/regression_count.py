@@ -9,12 +9,15 @@ from oloproof_core.kit import Kind, counted
 
 
 class RegressionCount(Rule):
-    """A case broke if every candidate try is worse than every baseline try, past the margin."""
+    """Few cases break.
+
+    Counts the cases whose every try is worse than every baseline try, by more than any margin.
+    """
 
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score")
 
-    max_regressions: int = Field(ge=0)
-    margin: Amount | None = None
+    max_regressions: int = Field(ge=0, title="Most cases that may break")
+    margin: Amount | None = Field(None, description="A drop up to this size breaks no case.")
 
     def check(self, evidence: Evidence) -> None:
         if not 0 <= (self.margin or 0) < evidence.criterion.width:

@@ -7,7 +7,10 @@ from oloproof_core.kit import Kind
 
 
 class Superiority(Rule):
-    """The interval for the change lies above zero."""
+    """It got better.
+
+    Passes only on a gain that chance does not explain.
+    """
 
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
     passes_early: ClassVar[bool] = True

@@ -1,4 +1,7 @@
-"""The installed rules as a form offers them: each with a plain title and its own fields."""
+"""The installed rules as a form offers them: each in its own words and with its own fields.
+
+The first paragraph of a rule's docstring is its title, and the rest is its hint.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -11,33 +14,7 @@ from oloproof_core.kit import rule_class, suggest
 
 EVERY = "*"
 _KINDS_IN_EVERY = ("pass_fail", "score")
-_PLAINER = {
-    "no_regression": (
-        "It did not get worse on these cases",
-        "Fails on a drop that chance does not explain. It suits a small suite.",
-    ),
-    "superiority": ("It got better", "Passes only on a gain that chance does not explain."),
-    "non_inferiority": (
-        "It is no worse than a margin",
-        "Passes once a loss larger than the margin is ruled out.",
-    ),
-    "equivalence": (
-        "It stayed within a margin",
-        "Passes once a larger change, up or down, is ruled out.",
-    ),
-    "min": ("It reaches a minimum", "Looks at the candidate alone, and allows for chance."),
-    "max": ("It stays under a maximum", "Looks at the candidate alone, and allows for chance."),
-    "max_failures": ("Few cases fail", "Counts the candidate's failures on these cases."),
-    "max_regressions": ("Few cases break", "Counts the cases that are worse on every try."),
-}
-_FIELDS = {
-    "margin": ("Margin", "In the criterion's units, such as 0.05. Write 5% for a rate or amount."),
-    "min": ("Minimum", "In the criterion's units. Write 90% for a pass rate."),
-    "max": ("Maximum", "In the criterion's units. Write 10% for a rate."),
-    "max_failures": ("Most cases that may fail", ""),
-    "max_regressions": ("Most cases that may break", ""),
-    "quantile": ("Quantile", "Leave it empty for the mean. 95% is the value that 95% stay under."),
-}
+_QUANTILE_HINT = "Leave it empty for the mean. 95% is the value that 95% stay under."
 
 
 class RuleField(NamedTuple):
@@ -49,11 +26,13 @@ class RuleField(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self._words[0]
+        title = str(self.schema.get("title") or self.key.replace("_", " "))
+        # pydantic makes up a title with a capital on each word.
+        return title.capitalize() if title == title.title() or title.islower() else title
 
     @property
     def hint(self) -> str:
-        return str(self.schema.get("description") or self._words[1])
+        return str(self.schema.get("description") or _QUANTILE_HINT * (self.key == "quantile"))
 
     @property
     def options(self) -> list[str]:
@@ -73,10 +52,6 @@ class RuleField(NamedTuple):
             return yaml.load(bracketed, yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError):
             return text
-
-    @property
-    def _words(self) -> tuple[str, str]:
-        return _FIELDS.get(self.key, (self.key.replace("_", " ").capitalize(), ""))
 
     @property
     def _ways(self) -> Sequence[Mapping[str, Any]]:
@@ -117,35 +92,41 @@ class RuleChoice(NamedTuple):
 
 @cache
 def rule_choices() -> dict[str, RuleChoice]:
-    """Every installed rule, the most useful first."""
+    """Every installed rule, those that compare first, and of those the simplest."""
     schema = policy_schema()
-    choices = {
-        choice.name: choice
+    choices = [
+        choice
         for rule in schema["properties"]["rules"]["items"]["anyOf"]
         for choice in _choices_of(rule, schema["$defs"])
-    }
-    return {name: choices[name] for name in (*_PLAINER, *choices) if name in choices}
+    ]
+    choices.sort(key=lambda c: (not rule_class(c.kind).compares, len(c.fields), c.title))
+    return {choice.name: choice for choice in choices}
 
 
 def _choices_of(rule: Mapping[str, Any], definitions: Mapping[str, Any]) -> list[RuleChoice]:
     kind = rule["properties"]["kind"]["const"]
     keys = [naming["required"][0] for naming in rule["allOf"][-1]["anyOf"][1:]]
+    paragraphs = (" ".join(text.split()) for text in rule.get("description", "").split("\n\n"))
+    title = next(paragraphs).removesuffix(".") or kind.replace("_", " ").capitalize()
+    hint = " ".join(paragraphs)
+    # A rule on one run can decide an amount only at a quantile.
+    has_quantile = "amount" in rule_class(kind).kinds and not rule_class(kind).compares
     choices = []
     for name in keys or [kind]:
         fields = {
-            key: RuleField(
-                key,
-                definitions.get(about.get("$ref", "").rpartition("/")[2], {}) | about,
-                key == name or key in rule["required"],
-            )
+            key: RuleField(key, _spelt_out(about, definitions), key in (name, *rule["required"]))
             for key, about in rule["properties"].items()
             if (key not in Rule.model_fields and (key == name or key not in keys))
-            or (key == "quantile" and name in ("min", "max"))
+            or (key == "quantile" and has_quantile)
         }
-        own_words = name.replace("_", " ").capitalize(), rule.get("description", "")
-        title, hint = _PLAINER.get(name, own_words)
-        choices.append(RuleChoice(name, kind, title, hint, fields))
+        which = f": {fields[name].title.lower()}" if keys[1:] and name in fields else ""
+        choices.append(RuleChoice(name, kind, title + which, hint, fields))
     return choices
+
+
+def _spelt_out(option: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    """With what its type says of it, apart from the type's own name."""
+    return {**definitions.get(option.get("$ref", "").rpartition("/")[2], {}), "title": "", **option}
 
 
 def rule_named(name: str) -> RuleChoice:
