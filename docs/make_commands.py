@@ -1,7 +1,7 @@
 """Writes commands.md from the commands themselves: python docs/make_commands.py"""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,9 @@ from oloproof_core.cli import oloproof
 INTRODUCTION = """\
 # Commands
 
-`RUN` is a stored run's id, the start of its id, its name, or the reference of
-[one import](scores-file.md#runs-and-their-ids). `EVALUATOR_ID` is a [judge's](glossary.md) id,
-the start of its id, or its criterion where only one has that name. A file to read may be `-`, for
-standard input. Errors exit 2; the gate's other exit statuses are under [CI](ci.md).
-
-An option given twice is refused, unless it says that it may be repeated. So is an option for
-reading files that has no effect on any of them.
+`RUN` is a [stored run's](stores.md) name or id, and `EVALUATOR_ID` is a [judge's](glossary.md)
+criterion or id. The start of an id will do. A file to read may be `-`, for standard input. Errors
+exit 2, and [CI](ci.md) lists the gate's other exit statuses.
 
 `--report` replaces only an earlier report of the same kind, and `scores convert` only a file with
 the columns that it writes. Neither replaces an input or anything in an input folder.
@@ -45,9 +41,11 @@ def sections(context: click.Context) -> Iterator[str]:
         for p in command.params
         if isinstance(p, click.Argument)
     ]
-    yield f"\n## {context.command_path}\n\n`{' '.join([context.command_path, *arguments])}`\n"
+    yield f"\n## {context.command_path}\n"
+    if arguments:
+        yield f"`{context.command_path} {' '.join(arguments)}`\n"
     yield inspect.cleandoc(command.help or "").replace("\b\n", "")
-    rows = [row(p) for p in command.params if isinstance(p, click.Option)]
+    rows = rows_of(command)
     shared = []
     if set(rows) >= set(READING):
         rows = [each for each in rows if each not in READING]
@@ -68,16 +66,25 @@ def row(option: click.Option) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
-def rows_of(decorator: Callable[[Any], Any]) -> list[str]:
-    return [row(option) for option in reversed(decorator(click.Command("any")).params)]
+def rows_of(command: click.Command) -> list[str]:
+    return [row(p) for p in command.params if isinstance(p, click.Option)]
 
 
-COMMON = rows_of(kit.options(kit.store_option, kit.judges_option, kit.json_option))
-READING = rows_of(kit.import_options)
+def rows_of_command(*path: str) -> list[str]:
+    command: Any = oloproof
+    for name in path:
+        command = command.get_command(click.Context(command), name)
+    return rows_of(command)
+
+
+# Other commands share each of this one's options.
+COMMON = rows_of_command("scores", "compare")
+READING = rows_of(kit.import_options(click.Command("any")))[::-1]
 
 
 def page() -> str:
-    shared = ["\n## Common options", HEADER, *COMMON, "\n## Options for reading", HEADER, *READING]
+    shared = ["\n## Common options", "\nEach command says which of these it takes.", HEADER]
+    shared += [*COMMON, "\n## Options for reading", HEADER, *READING]
     commands = sections(click.Context(oloproof, info_name="oloproof"))
     return INTRODUCTION + "\n".join([*shared, *commands]) + "\n"
 
