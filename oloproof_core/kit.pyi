@@ -9,6 +9,8 @@ from .api.inputs import Inputs as Inputs
 from .api.inputs import file_or_run as file_or_run
 from .api.inputs import read_inputs as read_inputs
 from .api.inputs import read_runs as read_runs
+from .api.labellers import labeller_agreement as labeller_agreement
+from .api.many import read_many as read_many
 from .api.outputs import check_output as check_output
 from .api.outputs import check_report_replaces as check_report_replaces
 from .api.outputs import reporter_suffixes as reporter_suffixes

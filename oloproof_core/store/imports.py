@@ -2,7 +2,8 @@
 
 The same scores can be imported under several names, from a tool's export or from a plain file.
 Each import is one entry. Whatever has a value for each row or case goes in an annex, stored as
-bytes under an id of its own, so that listing the runs never reads it.
+bytes under an id of its own, so that listing the runs never reads it. A touch, which says when an
+import came in again, also has an id of its own, so that it changes nothing that a name picks.
 """
 
 import hashlib
@@ -31,6 +32,7 @@ from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.store.backend import Backend, Entry, damaged
 
 _ANNEX = "annex_"
+_TOUCH = "touch_"
 _UNLISTED = ("notes", "left_out", "annex", "is_export", "named_after_path", "position")
 """Stored with an import, but no part of a listing's JSON."""
 
@@ -145,9 +147,24 @@ def records_of(
     return records
 
 
+def touch_of(run: Run, now: datetime) -> tuple[Entry, bytes]:
+    """What a store keeps for a touch. It never rewrites an entry, so each touch adds one."""
+    key = f"{describe(run, now)[0].reference} {now.isoformat()}"
+    return Entry(_TOUCH + run.id, key, "{}"), b"{}"
+
+
+def touches_in(entries: list[Entry]) -> dict[str, datetime]:
+    """The time of each import's latest touch, by its reference."""
+    keys = sorted(entry.key.partition(" ") for entry in entries if entry.run_id.startswith(_TOUCH))
+    try:
+        return {reference: datetime.fromisoformat(time) for reference, _, time in keys}
+    except ValueError:
+        raise damaged("its list of runs") from None
+
+
 def run_of(entry: Entry) -> str:
     """The id of the run that an entry belongs to. An annex's entry has it as its key."""
-    return entry.key if entry.run_id.startswith(_ANNEX) else entry.run_id
+    return entry.key if entry.run_id.startswith(_ANNEX) else entry.run_id.removeprefix(_TOUCH)
 
 
 def imports_in(entries: list[Entry]) -> list[RunInfo]:

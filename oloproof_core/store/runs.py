@@ -20,6 +20,8 @@ from oloproof_core.store.imports import (
     records_of,
     restore,
     run_of,
+    touch_of,
+    touches_in,
 )
 
 _LATEST = "@latest"
@@ -52,6 +54,15 @@ class RunStore:
         # It follows all that are there, even if this machine's clock is behind another's.
         after = [info.order + timedelta(microseconds=1) for info in self.history(run.name)]
         self._backend.save(records_of(run, now, max([now, *after])))
+
+    def touch(self, *runs: Run) -> None:
+        """Note that these saved runs came in now, since saving one again keeps its first date."""
+        now = datetime.now(UTC)
+        self._backend.save([touch_of(run, now) for run in runs])
+
+    def touched(self) -> dict[str, datetime]:
+        """When each import was last touched, by its reference."""
+        return touches_in(self._backend.entries())
 
     def history(self, name: str) -> Sequence[RunInfo]:
         """The imports recorded under a name, oldest first. `load` gives each one's run."""

@@ -12,7 +12,11 @@ class Mood(enum.Enum):
     lenient = "lenient"
 
 class Acme(Rule):
-    "Does what Acme wants."
+    '''It suits Acme.
+
+    Does what
+    Acme wants.
+    '''
 
     mood: Mood
     code: str = Field(description="The ticket's number.")
@@ -35,12 +39,14 @@ def test_each_kind_of_option_is_asked_for_and_arrives(tmp_path, site, install, m
     fields = {f"option:{key}": value for key, value in given.items()}
     with started(tmp_path) as server:
         link = server.upload(PAIR).headers["Content-Location"]
-        form = Page(server.page(link).text.partition('id="rule-acme"')[2].split("</details>")[0])
+        page = server.page(link).text
+        form = Page(page.partition('id="rule-acme"')[2].split("</details>")[0])
         rule = {"rule": "acme", "metric": "faithfulness", "trust_judge": "true"}
         answer = server.client.post(f"{link}/add-rule", data=rule | fields).json()
     names = [control["name"] for tag in ("input", "select") for control in form.find(tag)]
     assert {name for name in names if name.startswith("option:")} == fields.keys()
     assert form.find("option", value="lenient")
-    assert "Does what Acme wants" in form.text
+    assert "<summary>It suits Acme</summary>" in page
+    assert "Does what Acme wants." in form.text
     assert "The ticket's number." in form.text
     assert answer["decisions"][0]["explanation"] == "lenient 007 True [1, 2]"

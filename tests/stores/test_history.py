@@ -73,3 +73,18 @@ def test_a_listing_has_means_without_loading_and_filters_by_name(oloproof, monke
     assert found["means"] == {"ok": 0.3}
     assert oloproof("runs", "list", "--name", "main").out.endswith("ok 70.0%\n")
     assert "Did you mean 'main'?" in oloproof("runs", "list", "--name", "mian").out
+
+
+def test_a_touch_lasts_travels_and_goes_with_its_run_and_changes_no_import(store, monkeypatch):
+    run, stored = scored(3), RunStore(store)
+    stored.save(run)
+    imports = stored.imports()
+    for days in (9, 2):
+        set_clock(monkeypatch, days)
+        stored.touch(run)
+    stored.copy_to("copy")
+    latest = {RunStore.reference(run): datetime(2026, 1, 10, tzinfo=UTC)}
+    assert RunStore(store).touched() == RunStore("copy").touched() == latest
+    assert stored.imports() == imports
+    stored.delete(run.id)
+    assert stored.touched() == {}

@@ -219,6 +219,23 @@ def test_one_table_of_systems_is_ranked_or_followed(server, page, button, text):
     assert "latency" in downloaded(page, "report.md")
 
 
+def test_a_policy_added_to_a_trend_reads_the_files_again_and_keeps_the_criterion(server, page):
+    page.goto(f"{server.address}/several")
+    give(page, "files", *((f"{name}.csv", table(name, stars=4)[1]) for name in "abc"))
+    press(page, "Show the trend")
+    page.select_option("[name=metric]", "right")
+    page.wait_for_url("**?metric=right")
+    unfold(page, "Add a policy file")
+    give(page, "policy", ("stars.yaml", b"read: {scales: {stars: [1, 5]}}"))
+    press(page, "Add this policy")
+    shows(page, "The settings in stars.yaml")
+    expect(page.locator("select[name=metric]")).to_have_value("right")
+    page.select_option("select[name=metric]", "stars")
+    page.wait_for_url("**/trend/*?metric=stars")
+    page.get_by_label("Remove the policy").click()
+    shows(page, "Add a policy file")
+
+
 def test_files_to_verdict_in_firefox(server, firefox, tmp_path):
     firefox.goto(server.address)
     for role, (name, text) in zip(PAIR, sample_tables().items(), strict=True):

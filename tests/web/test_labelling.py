@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from oloproof_core import LabelSample, import_labels
+from oloproof_core import LabelSample, import_labels, label_disagreements
 from reporters.support import Page
 from web.support import AS_BROWSER, scores, table
 
@@ -136,6 +136,16 @@ def test_two_people_who_take_turns_share_the_cases_out(server):
             given += 1
     assert not pending(server, sitting)
     assert given <= 44
+
+
+def test_the_judges_page_says_how_often_labellers_agree(server):
+    sitting = sitting_on(server, "two_minds", [True] * 8)
+    for at in range(8):
+        label(server, sitting | {"by": "a"}, at, verdict="pass")
+        label(server, sitting | {"by": "b"}, at, verdict="pass" if at else "fail")
+    said = label_disagreements(sitting["run"], "two_minds", **places(server)).labellers.summary
+    assert "87.5%" in said
+    assert said in Page(server.page("/judges").text).text
 
 
 def test_an_amount_is_never_offered(server):

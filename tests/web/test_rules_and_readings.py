@@ -8,7 +8,7 @@ import pytest
 from oloproof_core import RunStore
 from oloproof_plugins.web.site import Site
 from reporters.support import Page
-from web.support import AS_BROWSER, BY_MODEL, EXPORTS, PAIR, scores, table
+from web.support import AS_BROWSER, BY_MODEL, EXPORTS, PAIR, scores, started, table
 
 TRUSTED = {"trust_judge": "true"}
 PICKS = BY_MODEL | {"baseline_select": "old", "candidate_select": "new"}
@@ -165,7 +165,8 @@ def test_runs_of_one_name_are_told_apart_and_one_uploaded_again_comes_first(serv
     title = "scores (baseline) → scores (candidate)"
     assert title in Page(server.page(answer.headers["Content-Location"]).text).text
     server.upload({"baseline": files[0]})
-    listed = Page(server.page("/runs").text).find("input", name="run")
+    with started(server.folder) as restarted:
+        listed = Page(restarted.page("/runs").text).find("input", name="run")
     assert [row["value"] for row in listed[:2]] == [run["id"] for run in answer.json()["runs"]]
 
 

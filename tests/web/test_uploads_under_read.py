@@ -1,3 +1,8 @@
+import pytest
+
+from web.support import table
+
+
 def test_an_upload_is_read_as_its_policy_says(server):
     scores = b"case_id,criterion,score\na,stars,4\nb,stars,5\n"
     policy = b"read: {scales: {stars: [1, 5]}}\nrules: [{id: r, metric: stars, min: 2}]"
@@ -48,3 +53,13 @@ def test_rules_download_with_the_read_of_a_policy_that_was_removed(server):
 def test_a_policy_with_a_read_can_join_rules_made_on_the_page(server):
     link = server.upload(TALKS, **BETTER).headers["Content-Location"]
     assert outcome(server.upload(TALKS | CLUSTERED, report=link.rpartition("/")[2])) == "BLOCK"
+
+
+@pytest.mark.parametrize(("option", "decisions"), [("by: topic", 2), ("where: {topic: bills}", 1)])
+def test_a_forms_rule_has_its_tags_read_as_a_policys_has(server, option, decisions):
+    files = {"candidate": table("only")}
+    rule = {"rule": "min", "metric": "right", "amount": "0.1", "rule_options": option}
+    answer = server.upload(files, **rule)
+    policy = server.client.get(f"{answer.headers['Content-Location']}/policy.yaml").content
+    assert len(answer.json()["decisions"]) == decisions
+    assert server.upload(files | {"policy": ("policy.yaml", policy)}).json() == answer.json()

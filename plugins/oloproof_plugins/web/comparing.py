@@ -18,17 +18,12 @@ from oloproof_plugins.web.policies import (
     has_rule,
     without_lines,
 )
+from oloproof_plugins.web.policy_files import sent_with_files, with_reading
 from oloproof_plugins.web.reports import Comparison
 from oloproof_plugins.web.responses import download, page, wants_page
 from oloproof_plugins.web.samples import example, sample_tables
 from oloproof_plugins.web.site import site_of
-from oloproof_plugins.web.uploads import (
-    READING_FIELDS,
-    ROLES,
-    as_read,
-    import_options,
-    read_sides,
-)
+from oloproof_plugins.web.uploads import READING_FIELDS, ROLES, read_sides
 
 GATE_FIELDS = (*ROLES, "policy", "by", "attempt", *RULE_FIELDS)
 _UPLOAD_FIELDS = (
@@ -48,10 +43,7 @@ def upload(request: Request, form: Form) -> Response:
     try:
         form.check_fields(_UPLOAD_FIELDS)
         with without_lines():
-            link = asked_for(form)
-            stated = (policy.load().read.stated for policy in link.uploaded)
-            read = as_read(*stated, vars(import_options(form)))
-            link = link.but(read=read, own=link.own.reading(read), is_of_uploads=True)
+            link = with_reading(asked_for(form), form)
             if wants_page(request):
                 link = link.but(by=link.by or tuple(form.lines("tags")))
             inputs = read_sides(form, link.load_policies())
@@ -67,14 +59,11 @@ def upload(request: Request, form: Form) -> Response:
 
 
 def asked_for(form: Form) -> Link:
-    """A link to no runs yet. Files that are read again keep the rules of their `report`."""
-    link = Link.unpack(earlier) if (earlier := form.text("report")) else Link([])
-    policies = [*link.uploaded, *map(PolicyText.read, form.files("policy"))]
-    if policies and has_rule(form):
+    """A link to no runs yet, with the form's policies and groups."""
+    link = sent_with_files(form)
+    if link.uploaded and has_rule(form):
         raise core.OloproofError("give a policy file or fill in a rule, not both.")
-    return link.with_uploaded(policies).but(
-        by=tuple(form.lines("by")), attempt=form.text("attempt")
-    )
+    return link.but(by=tuple(form.lines("by")), attempt=form.text("attempt"))
 
 
 def with_rule(link: Link, form: Form, runs: list[core.Run]) -> Link:

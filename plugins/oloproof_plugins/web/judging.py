@@ -30,6 +30,7 @@ def judges_page(request: Request) -> Response:
     return page(
         "judges.html",
         judges=_judges(site),
+        labellers=kit.labeller_agreement(site.judges_so_far),
         has_file=site.judges.is_file(),
         by=Sitting.last(request).by,
         step_path=step_path,

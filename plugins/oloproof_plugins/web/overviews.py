@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from urllib.parse import urlencode
 
 from starlette.datastructures import FormData
@@ -17,6 +18,12 @@ from oloproof_plugins.web.browser import Browser
 from oloproof_plugins.web.file_forms import file_form, keeps_files
 from oloproof_plugins.web.forms import Form, submitted
 from oloproof_plugins.web.links import Link
+from oloproof_plugins.web.policy_files import (
+    sent_with_files,
+    with_policies,
+    with_reading,
+    without_policy,
+)
 from oloproof_plugins.web.reports import link_in
 from oloproof_plugins.web.responses import download, page, wants_page
 from oloproof_plugins.web.site import site_of
@@ -24,20 +31,28 @@ from oloproof_plugins.web.uploads import READING_FIELDS, read_several
 
 _CHOICES = {"ranking": ("metric", "margin", "cost", "baseline"), "trend": ("metric",)}
 _DOWNLOADS = {"report.html": "html", "report.md": "markdown", "report.json": "json"}
+_EDITS = {"add-policy": with_policies, "remove-policy": without_policy}
 
 
 class Overview:
-    """A ranking or a trend of some runs, under the form's choices."""
+    """A ranking or a trend of some runs, under their link's policy and the form's choices."""
 
-    def __init__(self, request: Request, view: str, runs: Sequence[core.Run], form: Form) -> None:
+    def __init__(
+        self,
+        request: Request,
+        view: str,
+        link: Link,
+        runs: Sequence[core.Run],
+        choices: dict[str, str],
+    ) -> None:
         if len(runs) < 2:
             raise core.OloproofError(
                 "it takes two runs or more. Give a file for each, or for one table of several "
                 f"systems, fill in {kit.option('system')}."
             )
-        self._request, self._view, self._runs = request, view, runs
-        self._address = Link([]).to(runs).address(view)
-        self._choices = {key: text for key in _CHOICES[view] if (text := form.text(key))}
+        self._request, self._view, self._link, self._runs = request, view, link, runs
+        self._address, self._policy = link.address(view), _only_policy(link)
+        self._choices = choices
         self._criteria = {name: c for run in runs for name, c in run.criteria.items()}
         if view == "ranking" and wants_page(request):
             shared = [c for c in self._criteria if all(c in run.criteria for run in runs)]
@@ -46,16 +61,17 @@ class Overview:
 
     def result(self) -> core.Ranking | core.Trend:
         work = core.rank if self._view == "ranking" else core.trend
-        return work(self._runs, judges=site_of(self._request).judges_so_far, **self._choices)  # type: ignore[arg-type]
+        judges = site_of(self._request).judges_so_far
+        return work(self._runs, policy=self._policy, judges=judges, **self._choices)  # type: ignore[arg-type]
 
     def answer(self) -> Response:
         if wants_page(self._request) and self._address.fits:
             return RedirectResponse(self._address.path + self._query, 303)
         return self.show()
 
-    def show(self, files: object = None) -> Response:
+    def show(self, files: object = None, error: str | None = None) -> Response:
         if wants_page(self._request):
-            response = self._page(files)
+            response = self._page(files, error)
         else:
             response = Response(self.result().render("json"), media_type="application/json")
         if self._address.fits:
@@ -66,13 +82,13 @@ class Overview:
     def _query(self) -> str:
         return f"?{urlencode(self._choices)}".removesuffix("?")
 
-    def _page(self, files: object) -> Response:
+    def _page(self, files: object, error: str | None) -> Response:
         """The choices stay on the page of a refusal, since others may do."""
-        result = error = None
+        result, site, last = None, site_of(self._request), self._runs[-1]
         try:
             result = self.result()
         except core.OloproofError as refusal:
-            error = site_of(self._request).explain(refusal)
+            error = error or site.explain(refusal)
         return page(
             "shared_overview.html",
             400 if error else 200,
@@ -80,13 +96,25 @@ class Overview:
             result=result,
             error=error,
             files=files,
+            link=self._link,
             address=self._address,
             query=self._query,
-            downloads=_DOWNLOADS,
+            downloads=[*_DOWNLOADS, *self._link.policies],
+            case_link=site.case_link and partial(site.case_link, run=last.name, run_id=last.id),
             choices=self._choices,
             criteria=self._criteria,
             systems=[run.name for run in self._runs],
         )
+
+
+def _only_policy(link: Link) -> kit.Policy | None:
+    if len(policies := link.load_policies() or []) > 1:
+        raise core.OloproofError("a ranking or a trend takes one policy. Remove the others.")
+    return next(iter(policies), None)
+
+
+def _choices_in(form: Form, view: str) -> dict[str, str]:
+    return {key: text for key in _CHOICES[view] if (text := form.text(key))}
 
 
 def numbered(runs: Sequence[core.Run]) -> list[core.Run]:
@@ -98,9 +126,10 @@ def numbered(runs: Sequence[core.Run]) -> list[core.Run]:
     ]
 
 
-def upload_page(_: Request, form: Form | None = None, error: str | None = None) -> Response:
+def upload_page(request: Request, form: Form | None = None, error: str | None = None) -> Response:
     files = file_form(form or Form(FormData()), error=error)
-    return page("upload_several.html", 400 if error else 200, files=files)
+    view = "trend" if request.url.path == "/trend" else "ranking"
+    return page("upload_several.html", 400 if error else 200, files=files, view=view)
 
 
 def upload(request: Request, form: Form) -> Response:
@@ -111,9 +140,15 @@ def upload(request: Request, form: Form) -> Response:
 def _upload(request: Request, form: Form) -> Response:
     view = request.url.path.strip("/")
     try:
-        form.check_fields(("files", "select", *READING_FIELDS, *_CHOICES[view]))
-        runs = read_several(form)
-        overview = Overview(request, view, numbered(runs), form)
+        form.check_fields(("files", "select", "policy", "report", *READING_FIELDS, *_CHOICES[view]))
+        link, choices = with_reading(sent_with_files(form), form), _choices_in(form, view)
+        # The command reads only the criterion asked for. A page offers the others too.
+        metrics, amounts = (
+            [] if wants_page(request) else form.lines(k) for k in ("metric", "cost")
+        )
+        runs = read_several(form, _only_policy(link), metrics, amounts)
+        shown = numbered(runs)
+        overview = Overview(request, view, link.to(shown), shown, choices)
         is_kept = keeps_files(request)
         response = overview.show(file_form(form, runs)) if is_kept else overview.answer()
     except core.OloproofError as error:
@@ -126,15 +161,27 @@ def _upload(request: Request, form: Form) -> Response:
 
 def linked(request: Request, form: Form) -> Response:
     view, name = request.url.path.split("/")[1], request.path_params.get("name")
-    if name is not None and name not in _DOWNLOADS:
+    link, is_sent = link_in(request, form), request.method == "POST"
+    if name in link.policies:
+        return download(name, link.policies[name].text)
+    edit = _EDITS.get(name or "") if is_sent else None
+    if name is not None and not edit and name not in _DOWNLOADS:
         raise HTTPException(404)
-    runs = link_in(request, form).load(site_of(request).store)
-    choices = form if request.method == "POST" and name is None else Form(request.query_params)
-    choices.check_fields(("link", *_CHOICES[view]))
-    overview = Overview(request, view, runs, choices)
-    if name is not None:
+    runs = link.load(site_of(request).store)
+    given = form if is_sent and name not in _DOWNLOADS else Form(request.query_params)
+    given.check_fields(("link", *_CHOICES[view], *(("policy", "remove") if edit else ())))
+    choices = _choices_in(given, view)
+    overview = Overview(request, view, link, runs, choices)
+    if name in _DOWNLOADS:
         return download(name, overview.result().render(_DOWNLOADS[name]))
-    return overview.answer() if request.method == "POST" else overview.show()
+    if not edit:
+        return overview.answer() if is_sent else overview.show()
+    try:
+        return Overview(request, view, edit(link, form), runs, choices).answer()
+    except core.OloproofError as error:
+        if not wants_page(request):
+            raise
+        return overview.show(error=site_of(request).explain(error))
 
 
 ROUTES = [

@@ -1,7 +1,7 @@
 """A policy as text: uploaded, or made of the rules that were picked in a form."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -10,11 +10,12 @@ import yaml
 from oloproof_core import OloproofError, Run, Source
 from oloproof_core.kit import Policy, load_policy, quote_name
 from oloproof_plugins.web.forms import Form
-from oloproof_plugins.web.rule_choices import EVERY, RuleChoice, number, rule_named
+from oloproof_plugins.web.rule_choices import EVERY, RuleChoice, collection, number, rule_named
 
 _PLAIN_FIELDS = ("rule", "metric", "amount", "rule_options", "lower_is_better", "trust_judge")
 RULE_FIELDS = (*_PLAIN_FIELDS, "better:", "option:")
 OWN_NAME = "your-rules.yaml"
+_COMMON_OPTIONS: dict[str, Callable[[str], object]] = {"by": str, "cases": str, "where": collection}
 _TRUSTING = "require_validated_evaluators: false\n"
 _PLACE = re.compile(rf"^{re.escape(OWN_NAME)}(?:, line \d+)?: (?:(\S+): )?(.)", re.MULTILINE)
 _ADD_DIRECTION = re.compile(r"Add `metrics: .*")
@@ -112,6 +113,14 @@ def has_rule(form: Form) -> bool:
     return any((*map(form.text, _PLAIN_FIELDS), form.prefixed("better"), form.prefixed("option")))
 
 
+def tags_of_rule(form: Form) -> list[str]:
+    """The tags that the form's rule needs, which are read as a policy file's would be."""
+    options = _options(rule_named(name), form) if (name := form.text("rule")) else {}
+    where = options.get("where")
+    tags = [*(where if isinstance(where, dict) else ()), options.get("by")]
+    return [tag for tag in tags if isinstance(tag, str)]
+
+
 @contextmanager
 def without_lines() -> Iterator[None]:
     """Nobody wrote the lines of a policy that a form made, so a refusal names the field instead."""
@@ -152,8 +161,7 @@ def _options(rule: RuleChoice, form: Form) -> dict[str, object]:
     for key, text in given:
         if not text or key in (*options, "id", "kind", "metric"):
             raise OloproofError("write each further option of the rule once, as KEY: VALUE.")
-        is_name = key in ("by", "cases")
-        parse = rule.fields[key].parse if key in rule.fields else str if is_name else number
+        parse = rule.fields[key].parse if key in rule.fields else _COMMON_OPTIONS.get(key, number)
         options[key] = parse(text)
     if (key := rule.amount_key or "") and rule.fields[key].required and key not in options:
         raise OloproofError(f"this rule needs an amount for its {key}.")

@@ -14,12 +14,13 @@ from oloproof_core import kit
 from oloproof_plugins.rules.suggestion import suggest_policy
 from oloproof_plugins.web.forms import Form, submitted
 from oloproof_plugins.web.links import IN_THE_FORM, Link, damaged
-from oloproof_plugins.web.policies import OwnPolicy, PolicyText, without_lines
+from oloproof_plugins.web.policies import OwnPolicy, without_lines
+from oloproof_plugins.web.policy_files import with_policies, without_policy
 from oloproof_plugins.web.responses import download, page, wants_page
 from oloproof_plugins.web.rule_choices import in_words, rule_choices
 from oloproof_plugins.web.site import site_of
 from oloproof_plugins.web.sitting import next_link
-from oloproof_plugins.web.uploads import ROLES, as_read
+from oloproof_plugins.web.uploads import ROLES
 
 _USUAL_SUFFIXES = (".html", ".md", ".json")
 
@@ -96,28 +97,6 @@ def _suggested(link: Link, _: Form, runs: Sequence[core.Run]) -> Link:
     return link.but(own=OwnPolicy(suggest_policy(*runs, options=core.ImportOptions(**read))))
 
 
-def _with_policies(link: Link, form: Form, _: Sequence[core.Run]) -> Link:
-    if not (files := form.files("policy")):
-        raise core.OloproofError("choose a policy file.")
-    added = [*map(PolicyText.read, files)]
-    for policy in added if link.is_of_uploads else ():
-        # Passing over its clusters or scales could allow what the command blocks on those files.
-        asked = as_read(link.read, policy.load().read.stated)
-        if keys := [key for key in asked if asked[key] != link.read.get(key)]:
-            raise core.OloproofError(
-                f"{kit.quote_name(policy.name)} says how to read the files ({', '.join(keys)}), "
-                "and the server has not kept them. Compare them again with this policy."
-            )
-    link = link.with_uploaded([*link.uploaded, *added])
-    return link.but(attempt=form.text("attempt") or link.attempt)
-
-
-def _without_policy(link: Link, form: Form, _: Sequence[core.Run]) -> Link:
-    kept = [policy for n, policy in enumerate(link.uploaded) if str(n) != form.text("remove")]
-    has_stages = any(policy.load().stages for policy in kept)
-    return link.with_uploaded(kept).but(attempt=link.attempt if has_stages else None)
-
-
 _EDITS: dict[str, Callable[[Link, Form, Sequence[core.Run]], Link]] = {
     "suggest": _suggested,
     "add-rule": lambda link, form, runs: link.but(
@@ -125,8 +104,8 @@ _EDITS: dict[str, Callable[[Link, Form, Sequence[core.Run]], Link]] = {
     ),
     "remove-rule": lambda link, form, _: link.but(own=link.own.without(form.text("remove"))),
     "trust": lambda link, form, _: link.but(own=link.own.trusting(form.ticked("trust_judge"))),
-    "add-policy": _with_policies,
-    "remove-policy": _without_policy,
+    "add-policy": lambda link, form, _: with_policies(link, form),
+    "remove-policy": lambda link, form, _: without_policy(link, form),
     "group": lambda link, form, _: link.but(by=tuple(form.lines("by"))),
 }
 

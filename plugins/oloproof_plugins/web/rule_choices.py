@@ -47,11 +47,7 @@ class RuleField(NamedTuple):
             return text
         if not self._types & {"array", "object"}:
             return number(text)
-        bracketed = text if text[0] in "[{" or "array" not in self._types else f"[{text}]"
-        try:
-            return yaml.load(bracketed, yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError):
-            return text
+        return collection(text if text[0] in "[{" or "array" not in self._types else f"[{text}]")
 
     @property
     def _ways(self) -> Sequence[Mapping[str, Any]]:
@@ -143,6 +139,14 @@ def in_words(rule: Mapping[str, Any]) -> str:
     terms = [f"{key} {value}" for key, value in rule.items() if key not in ("id", "kind", "metric")]
     title = choices[name].title if name in choices else name
     return f"{title} ({', '.join(terms).replace('_', ' ')})" if terms else title
+
+
+def collection(text: str) -> object:
+    """A list or a mapping as YAML writes one, or else the text."""
+    try:
+        return yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return text
 
 
 def number(text: str) -> float | str:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -38,8 +38,6 @@ class Site:
         # Drawing a sample ranks every case, which is too slow to repeat for each key pressed.
         self.sample = lru_cache(_SAMPLES_KEPT)(self._draw)
         self._reports = CapacityLimiter(_REPORTS_AT_ONCE)
-        self.uploaded: dict[str, datetime] = {}
-        """When each import last came in. A store keeps only the first time."""
 
     @property
     def judges_so_far(self) -> Path | None:
@@ -51,9 +49,9 @@ class Site:
         return self.judges
 
     def keep(self, inputs: Inputs) -> None:
-        """Store the runs as the command would."""
+        """Store the runs as the command would, and move any that it held to the top of Runs."""
         inputs.save(self.store)
-        self.uploaded |= dict.fromkeys(map(RunStore.reference, inputs.runs), datetime.now(UTC))
+        self.store.touch(*inputs.runs)
 
     async def in_turn(self, work: Callable[[], T]) -> T:
         """Heavy work queues for a few threads, which bounds memory and leaves pages answering."""
@@ -91,6 +89,14 @@ class _DiscreetStore(RunStore):
     def record(self, run: Run) -> None:
         with _logged():
             super().record(run)
+
+    def touch(self, *runs: Run) -> None:
+        with _logged():
+            super().touch(*runs)
+
+    def touched(self) -> dict[str, datetime]:
+        with _logged():
+            return super().touched()
 
     def imports(self) -> Sequence[RunInfo]:
         with _logged():

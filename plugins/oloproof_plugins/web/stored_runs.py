@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -14,6 +13,7 @@ import oloproof_core as core
 from oloproof_core import kit
 from oloproof_plugins.web.comparing import GATE_FIELDS, asked_for, with_rule
 from oloproof_plugins.web.forms import Form, submitted
+from oloproof_plugins.web.links import Link
 from oloproof_plugins.web.overviews import Overview, numbered
 from oloproof_plugins.web.policies import without_lines
 from oloproof_plugins.web.reports import Comparison
@@ -39,10 +39,11 @@ def _listed(request: Request, imports: Sequence[kit.RunInfo]) -> dict[str, Liste
     for info in imports:
         alike.setdefault(info.reference, []).append(info)
     rows: dict[str, Listed] = {}
+    touched = site_of(request).store.touched()
     for place, (reference, (*earlier, latest)) in enumerate(alike.items()):
         names = sorted({info.name for info in earlier} - {latest.name})
         value = reference if latest.id in rows else latest.id
-        seen = max(latest.imported_at, site_of(request).uploaded.get(reference, latest.imported_at))
+        seen = max(latest.imported_at, touched.get(reference, latest.imported_at))
         rows[value] = Listed(value, latest.model_copy(update={"other_names": names}), place, seen)
     return rows
 
@@ -70,7 +71,8 @@ def use_stored(request: Request, form: Form) -> Response:
         if is_overview:
             if len(runs) < 2:
                 raise core.OloproofError("tick two runs or more.")
-            return Overview(request, view, numbered(runs), Form(FormData())).answer()
+            runs = numbered(runs)
+            return Overview(request, view, Link([]).to(runs), runs, {}).answer()
         if not 1 <= len(runs) <= len(ROLES):
             raise core.OloproofError("choose two different runs, or one alone.")
         with without_lines():

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 import oloproof_core as core
 from oloproof_core import OloproofError, Source, kit
 from oloproof_plugins.web.forms import Form
+from oloproof_plugins.web.policies import tags_of_rule
 
 ROLES = ("baseline", "candidate")
 _TEXTS = ("case_id", "system", "repeat", "cluster", "sheet", "judge", "free_text")
@@ -68,7 +69,7 @@ def read_sides(form: Form, policies: Sequence[kit.Policy] | None) -> kit.Inputs:
             options=import_options(form),
             select=select,  # type: ignore[arg-type]
             policy=policies,
-            by=form.lines("by"),
+            by=[*form.lines("by"), *tags_of_rule(form)],
         )
 
     try:
@@ -89,18 +90,25 @@ def _refuse_one_file_twice(baseline: Sequence[Source], candidate: Sequence[Sourc
         )
 
 
-def read_several(form: Form) -> list[core.Run]:
+def read_several(
+    form: Form, policy: kit.Policy | None, metrics: Sequence[str], amounts: Sequence[str]
+) -> list[core.Run]:
     """A run for each file, or for each system that a file holds, in order."""
-    files, options = form.files("files"), import_options(form)
+    files = form.files("files")
     if twice := [file for file in files if files.count(file) > 1]:
         raise twice[0].error("the same file is given twice. Remove one, or rename it.")
-    each = [replace(options, select=pick) for pick in form.lines("select")] or [options]
-    return [
-        run
-        for file in files
-        for own in each
-        for run in kit.read_systems(file, importer=form.text("from"), options=own).values()
-    ]
+    if not files:
+        raise OloproofError("choose a file for each system or run, or one table of them all.")
+    return kit.read_many(
+        files,
+        metrics=metrics,
+        amounts=amounts,
+        policy=policy or kit.Policy(),
+        select=form.lines("select"),
+        store=None,
+        importer=form.text("from"),
+        options=import_options(form),
+    )
 
 
 @dataclass

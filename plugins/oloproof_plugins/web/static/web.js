@@ -125,8 +125,10 @@ async function send(form, submitter) {
   if (files && form.matches("[data-with-files]")) {
     const policy = body;
     [action, body] = [files.action, new FormData(files)];
-    policy.getAll("policy").forEach((file) => body.append("policy", file));
-    if (policy.get("attempt")) body.set("attempt", policy.get("attempt"));
+    for (const [name, value] of policy) {
+      if (name === "policy") body.append(name, value);
+      else if (value && name !== "link") body.set(name, value);
+    }
   }
   const size = [...body.values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
   if (files && size > Number(files.dataset.limit)) throw new Error(files.dataset.tooLarge);
