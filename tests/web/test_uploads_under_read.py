@@ -1,5 +1,6 @@
 import pytest
 
+from oloproof_plugins.web.policies import OWN_NAME
 from web.support import table
 
 
@@ -62,4 +63,4 @@ def test_a_forms_rule_has_its_tags_read_as_a_policys_has(server, option, decisio
     answer = server.upload(files, **rule)
     policy = server.client.get(f"{answer.headers['Content-Location']}/policy.yaml").content
     assert len(answer.json()["decisions"]) == decisions
-    assert server.upload(files | {"policy": ("policy.yaml", policy)}).json() == answer.json()
+    assert server.upload(files | {"policy": (OWN_NAME, policy)}).json() == answer.json()
