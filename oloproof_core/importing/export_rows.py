@@ -4,6 +4,7 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -51,8 +52,8 @@ class ExportRows:
         self._instruments: dict[tuple[object, ...], int] = {}
         self._row_cases, self._row_instruments = array("I"), array("I")
         self._row_values = array("d")
-        self._row_rubrics: dict[int, str] = {}
-        self._rubric_hashes: dict[object, str] = {}
+        self._row_rubrics: list[str | None] = []
+        self._hashed_texts = cache(_hashed)  # Most cases share their texts with others.
         self._declined: list[tuple[int, str]] = []
         self._declared = Declared()
 
@@ -226,9 +227,8 @@ class ExportRows:
             case=np.asarray(self._row_cases),
             value=pl.Series(np.asarray(self._row_values), nan_to_null=True),
         )
-        if self._row_rubrics:
-            rubrics = map(self._row_rubrics.get, range(rows.height))
-            rows = rows.with_columns(rubric=pl.Series(list(rubrics), dtype=pl.String))
+        if any(self._row_rubrics):
+            rows = rows.with_columns(rubric=pl.Series(self._row_rubrics, dtype=pl.String))
         kept = criteria.importable(rows)
         if self._options.select is not None and self._selected is None:
             self.note(f"{option('select')} has no effect: the file holds one run.")
@@ -267,8 +267,12 @@ class ExportRows:
         rubric: object,
         checks: object,
     ) -> None:
-        if rubric is not None or checks is not None:
-            self._row_rubrics[len(self._row_values)] = self._hashed(rubric, checks)
+        if rubric is None and checks is None:
+            self._row_rubrics.append(None)
+        elif isinstance(rubric, _TEXT) and isinstance(checks, _TEXT):
+            self._row_rubrics.append(self._hashed_texts(rubric, checks))
+        else:
+            self._row_rubrics.append(_hashed(rubric, checks))
         try:
             self._row_values.append(math.nan if value is None else value)  # type: ignore[arg-type]
         except (TypeError, OverflowError):
@@ -278,15 +282,6 @@ class ExportRows:
         self._row_instruments.append(
             self._instruments.setdefault(instrument, len(self._instruments))
         )
-
-    def _hashed(self, rubric: object, checks: object) -> str:
-        # Most cases share their texts with others.
-        key = (rubric, checks) if isinstance(rubric, _TEXT) and isinstance(checks, _TEXT) else None
-        if key is None or (hashed := self._rubric_hashes.get(key)) is None:
-            hashed = "" if rubric is None else hashed_id(rubric)
-            hashed += "" if checks is None else hashed_checks(checks)
-            self._rubric_hashes[key] = hashed
-        return hashed
 
     def _explain_declined(self, with_values: set[str]) -> None:
         for name, count in Counter(name for _, name in self._declined).items():
@@ -340,3 +335,8 @@ class ExportRows:
         repeat = pl.int_range(1, pl.len() + 1).over("case_id", "criterion")
         rows = rows.with_columns(repeat=repeat)
         return rows if rows["repeat"].max() != 1 else rows.drop("repeat")
+
+
+def _hashed(rubric: object, checks: object) -> str:
+    hashed = "" if rubric is None else hashed_id(rubric)
+    return hashed if checks is None else hashed + hashed_checks(checks)

@@ -96,6 +96,18 @@ def test_an_errored_metric_is_unscored_even_with_a_stale_score(export):
     assert values(run, "tone_passed") == {"a": [True], "b": [None]}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_caught_error_and_nan_are_unscored_whichever_parser_reads_them(tmp_path, encoding):
+    results = {
+        "caught": metric(score=0, success=False, reason="Connection error."),
+        "nan": metric(score=float("nan"), success=False),
+        "zero": metric(score=0, success=False, reason="It is rude."),
+    }
+    path = save(tmp_path, {"testCases": [case(name, each) for name, each in results.items()]})
+    path.write_text(path.read_text("utf-8"), encoding)
+    assert values(read(path, "deepeval"), "tone") == {"caught": [None], "nan": [None], "zero": [0]}
+
+
 def test_no_threshold_gives_a_score_and_no_verdict(export):
     run = read(export(case("a", {"name": "Toxicity", "score": 0.2})))
     assert set(run.criteria) == {"toxicity"}

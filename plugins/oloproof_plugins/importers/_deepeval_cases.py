@@ -9,8 +9,8 @@ from oloproof_plugins.importers._amounts import reported
 from oloproof_plugins.importers._deepeval_run import Case
 
 _POSITION = re.compile(r"(conversational_)?test_case_\d+")
-# The name of the pytest function that happened to run the case, with its parameters.
-_PYTEST_ID = re.compile(r"test_\D.*", re.DOTALL)
+# DeepEval names a case by its position, or by the pytest function that happened to run it.
+_DEFAULT_NAME = re.compile(rf"{_POSITION.pattern}|test_\D.*", re.DOTALL)
 
 
 class Twins(NamedTuple):
@@ -80,8 +80,7 @@ def amounts(case: Case) -> dict[str, object]:
 
 
 def _own_name(case: Case) -> str | None:
-    name = case.name or ""
-    return None if _PYTEST_ID.fullmatch(name) or _POSITION.fullmatch(name) else case.name
+    return None if _DEFAULT_NAME.fullmatch(case.name or "") else case.name
 
 
 def _inputs(case: Case) -> object:
@@ -100,9 +99,5 @@ def _share_no_passage(cases: list[Case]) -> bool:
 
 
 def _share_a_metric(cases: list[Case]) -> bool:
-    names = [
-        metric.name or metric.metric
-        for case in cases
-        for metric in case.metrics_data or case.metrics_metadata or ()
-    ]
+    names = [m.name for case in cases for m in case.metrics_data or case.metrics_metadata or ()]
     return len(set(names)) < len(names)

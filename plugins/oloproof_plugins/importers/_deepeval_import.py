@@ -1,6 +1,6 @@
 """Reads what DeepEval wrote. It is loaded only then, so other formats start sooner."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -8,8 +8,7 @@ from msgspec.structs import asdict, replace
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source
 from oloproof_plugins.importers._deepeval_cases import add_case, amounts, find_twins
-from oloproof_plugins.importers._deepeval_run import Case, Metric, Run, Stated
-from oloproof_plugins.importers._outages import is_failed_call
+from oloproof_plugins.importers._deepeval_run import Case, Metric, Run, Stated, logs_a_rubric
 from oloproof_plugins.importers._typed_json import read_json
 
 # Json Correctness names a model, but only to word its reason.
@@ -59,10 +58,10 @@ def import_file(source: Source, options: ImportOptions) -> Imported:
             if options.amounts:
                 rows.add_amounts(handle, amounts(case))
             for metric in metrics:
-                own[metric.name or metric.metric].append((handle, metric))
+                own[metric.name].append((handle, metric))
             for part, metric in parts:
                 found = _OfPart(handle, part, metric, case.metrics_data is None)
-                of_parts[metric.name or metric.metric].append(found)
+                of_parts[metric.name].append(found)
             _add_other_results(rows, handle, case)
 
     stated = {each.metric: each for each in run.metrics_scores or ()}
@@ -132,12 +131,7 @@ def _merged(metrics: list[Metric]) -> Metric:
 
 
 def _score(metric: Metric) -> float | None:
-    score = metric.score
-    if metric.error is not None or score != score:
-        return None
-    # A custom metric may catch its judge's error and report it as the reason for a 0.
-    caught = score == 0 and isinstance(metric.reason, str) and is_failed_call(metric.reason)
-    return None if caught else score
+    return metric.score if metric.error is None else None
 
 
 def _direction(metric: Metric) -> str | None:
@@ -167,7 +161,7 @@ def _add_metric(
     expected: Mapping[int, object],
 ) -> None:
     is_code, verdict_name = name in _CODE_ONLY_VERDICTS, f"{criterion} passed"
-    has_rubric = "GEval" in name or name == "Prompt Alignment"
+    has_rubric = logs_a_rubric(name)
     passes_at_zero = _passes_at_zero([metric for _, metric in results])
     logs = [m.verbose_logs if has_rubric and _score(m) is not None else None for _, m in results]
     rubrics = list(map(_rubric, logs))
@@ -240,15 +234,16 @@ def _fixed_steps(logs: list[str | None], rubrics: list[str | None]) -> dict[str 
 
     Unless the user gives steps, DeepEval has the judge write them anew for each case.
     """
-    by_rubric = defaultdict(list)
-    for log, rubric in zip(logs, rubrics, strict=True):
-        if log and rubric:
-            steps = log.partition(f"{_LOG_SECTION}Evaluation Steps:\n")[2]
-            by_rubric[rubric].append(steps.partition(_LOG_SECTION)[0])
+    uses = Counter(
+        (rubric, log.partition(f"{_LOG_SECTION}Evaluation Steps:\n")[2].partition(_LOG_SECTION)[0])
+        for log, rubric in zip(logs, rubrics, strict=True)
+        if log and rubric
+    )
+    results = Counter(rubrics)
     return {
-        rubric: steps[0]
-        for rubric, steps in by_rubric.items()
-        if len(steps) >= _RESULTS_TO_FIX_STEPS and len(set(steps)) == 1
+        rubric: steps
+        for (rubric, steps), count in uses.items()
+        if _RESULTS_TO_FIX_STEPS <= count == results[rubric]
     }
 
 
@@ -283,8 +278,4 @@ def _state_totals(
 
 
 def _listed(metrics: Iterable[Metric]) -> list[Metric]:
-    return [
-        each
-        for each in metrics
-        if each.score is not None and each.score == each.score and each.success is not None
-    ]
+    return [each for each in metrics if each.score is not None and each.success is not None]

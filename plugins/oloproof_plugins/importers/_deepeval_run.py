@@ -4,6 +4,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from oloproof_plugins.importers._outages import is_failed_call
+
+
+def logs_a_rubric(name: str) -> bool:
+    """Whether this metric's log says what the user told the judge."""
+    return "GEval" in name or name == "Prompt Alignment"
+
 
 class Metric(Struct, rename="camel", gc=False):
     """One metric's result. Before 1.0 its name is in `metric`."""
@@ -18,6 +25,18 @@ class Metric(Struct, rename="camel", gc=False):
     error: str | None = None
     reason: Any = None
     verbose_logs: str | None = None
+
+    def __post_init__(self) -> None:
+        self.name = self.name or self.metric
+        if self.score != self.score:
+            self.score = None
+        # A custom metric may catch its judge's error and report it as the reason for a 0.
+        if self.score == 0 and isinstance(self.reason, str) and is_failed_call(self.reason):
+            self.error = self.reason
+        # These texts are most of a file, and few metrics' logs say what was asked.
+        self.reason = None
+        if not (logs_a_rubric(self.name) or self.name == "Pattern Match"):
+            self.verbose_logs = None
 
 
 class _Turn(Struct, rename="camel", gc=False):

@@ -70,8 +70,9 @@ class Scorer(NamedTuple):
 
 
 def _targets(target: object) -> list[str]:
-    targets = target if isinstance(target, list) else [target]
-    return [str(each)[:SUMMARY_TEXT_LENGTH] for each in targets]
+    if isinstance(target, list):
+        return [str(each)[:SUMMARY_TEXT_LENGTH] for each in target]
+    return [str(target)[:SUMMARY_TEXT_LENGTH]]
 
 
 def scorers(log: Log) -> dict[str, Scorer]:

@@ -3,11 +3,13 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from enum import Enum, auto
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from statistics import fmean
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from oloproof_core import ExportRows, hashed_id
 from oloproof_plugins.importers._inspect_cases import Try
@@ -24,13 +26,10 @@ _JUDGE_FAILED = ("grader_failed", "scoring_failed")
 _NO_GRADE = "Grade not found in model output"
 _AVERAGES = re.compile(r"(inspect_ai/)?(accuracy|mean)")
 _WORD_IN_ANY_SCRIPT = re.compile(r"[^\s!-,;-@]{1,32}")
+_DECLINED = object()
 
 
-class _Absent(Enum):
-    DECLINED = auto()
-
-
-class _Reading(NamedTuple):
+class _Reading(Struct, gc=False):
     """Our value for a try or a sample, and the number that Inspect counts in its own total."""
 
     case: int
@@ -77,32 +76,27 @@ class Scores:
                 self._add_view(metric, scorer, name, readings, results)
 
     def _columns(self) -> list[_Column]:
-        samples_with: dict[_Column, set[int]] = defaultdict(set)
+        # With no value, a custom scorer shows neither its kind nor its parts.
+        known = {name for name, scorer in self._scorers.items() if scorer.is_verdict is not None}
+        samples_with: dict[tuple[str, str | None], set[int]] = defaultdict(set)
         for number, tries in enumerate(self._tries):
             for _, sample in tries:
                 for name, score in ((sample and sample.scores) or {}).items():
                     if isinstance(score.value, dict):
                         for key in score.value:
                             if _number(score.value[key]) is not None:
-                                samples_with[_Column(name, key)].add(number)
-                    # With no value, a custom scorer shows neither its kind nor its parts.
-                    elif (
-                        _number(score.value) is not None
-                        or self._scorers.get(name, Scorer()).is_verdict is not None
-                    ):
-                        samples_with[_Column(name, None)].add(number)
+                                samples_with[name, key].add(number)
+                    elif name in known or _number(score.value) is not None:
+                        samples_with[name, None].add(number)
         declared = declared_keys(self._log)
         columns = [
-            column
-            for column, samples in samples_with.items()
-            if column.key is None
-            or column.key in declared
-            or self._rows.is_name(column.key)
+            _Column(name, part)
+            for (name, part), samples in samples_with.items()
+            if part is None
+            or part in declared
+            or self._rows.is_name(part)
             # In a script without spaces one word can be content, but not one that most share.
-            or (
-                _WORD_IN_ANY_SCRIPT.fullmatch(column.key)
-                and len(samples) > max(1, len(self._tries) / 2)
-            )
+            or (_WORD_IN_ANY_SCRIPT.fullmatch(part) and len(samples) > max(1, len(self._tries) / 2))
         ]
         if len(columns) < len(samples_with):
             self._rows.note("Left out parts of a score whose keys are free text.")
@@ -117,7 +111,7 @@ class Scores:
         if score is None or (is_dict and column.key is not None and column.key not in score.value):
             ran = self._log.status == "success" or sample.completed
             failed = sample.error or sample.invalidation or (score and _judge_failed(score))
-            return _Reading(case, _Absent.DECLINED if ran and not failed else None)
+            return _Reading(case, _DECLINED if ran and not failed else None)
         if is_dict != (column.key is not None):
             return _Reading(case, None)
         value = _number(score.value[column.key] if is_dict else score.value)
@@ -149,7 +143,7 @@ class Scores:
         readings: list[list[_Reading]],
         results: list[Result],
     ) -> None:
-        values = [r.value for each in readings for r in each if _has_value(r)]
+        values = [r.value for each in readings for r in each if r.value not in (None, _DECLINED)]
         is_verdict = scorer.is_verdict
         if is_verdict is None:
             is_verdict = all(isinstance(value, bool) for value in values)
@@ -165,19 +159,22 @@ class Scores:
             is_verdict = is_verdict if found.is_verdict is None else found.is_verdict
             version = found.version
             self._rows.note("Each sample's epochs make one value, by the task's own reducer.")
-        add = partial(
-            self._rows.add_verdict if is_verdict else self._rows.add_score,
-            judge=scorer.judge,
-            version=version,
-            deterministic=scorer.deterministic,
-        )
+        add = self._rows.add_verdict if is_verdict else self._rows.add_score
         for part, samples, totals in self._parts(metric, readings, results):
-            for each in samples:
-                for case, value, _, rubric, checks in each:
-                    if value is _Absent.DECLINED:
-                        self._rows.does_not_apply(case, part)
-                    else:
-                        add(case, part, value, rubric=rubric, checks=checks)
+            for each in chain.from_iterable(samples):
+                if each.value is _DECLINED:
+                    self._rows.does_not_apply(each.case, part)
+                    continue
+                add(
+                    each.case,
+                    part,
+                    each.value,
+                    judge=scorer.judge,
+                    version=version,
+                    deterministic=scorer.deterministic,
+                    rubric=each.rubric,
+                    checks=each.checks,
+                )
             if scorer.maps_values and not totals:
                 why = "the task maps its values by a function that the log does not hold."
                 self._rows.leave_out(part, why)
@@ -241,22 +238,21 @@ class Scores:
             if each.counted is not None and not isinstance(each.value, _NUMBER)
         }
         by_try = self._epochs == 1 or self._log.eval.config.epochs_reducer == []
-        how = _mean_of_samples([[each.case for each in readings] for readings in samples])
+        of_samples = partial(_mean_of_samples, samples)
         for total in totals:
-            self._rows.state_total(metric, total, how="mean" if by_try else how, unscored=withheld)
+            self._rows.state_total(
+                metric, total, how="mean" if by_try else of_samples, unscored=withheld
+            )
 
 
-def _mean_of_samples(samples: list[list[int]]) -> Callable[[Mapping[int, float]], float]:
-    def total(values: Mapping[int, float]) -> float:
-        scored = ([values[case] for case in cases if case in values] for cases in samples)
-        return fmean(map(fmean, filter(None, scored)))
-
-    return total
+def _mean_of_samples(samples: list[list[_Reading]], values: Mapping[int, float]) -> float:
+    scored = ([values[each.case] for each in tries if each.case in values] for tries in samples)
+    return fmean(map(fmean, filter(None, scored)))
 
 
 def _reduced(readings: list[_Reading], by: Reducer, low: float, high: float) -> _Reading:
     """Inspect reduces the epochs that have a value. We count a sample only if the rest agree."""
-    if all(each.value is _Absent.DECLINED for each in readings):
+    if all(each.value is _DECLINED for each in readings):
         return readings[0]
     counted = [each.counted for each in readings if each.counted is not None]
     values = [each.value if isinstance(each.value, _NUMBER) else None for each in readings]
@@ -267,10 +263,6 @@ def _reduced(readings: list[_Reading], by: Reducer, low: float, high: float) -> 
         next((each.rubric for each in readings if each.rubric), None),
         next((each.checks for each in readings if each.checks), None),
     )
-
-
-def _has_value(reading: _Reading) -> bool:
-    return reading.value is not None and reading.value is not _Absent.DECLINED
 
 
 def _is_about(result: Result, column: _Column, columns: list[_Column]) -> bool:

@@ -3,21 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source, hashed_id
 from oloproof_core.kit import option
 from oloproof_plugins.importers._amounts import by_usual_names, names_an_amount
 from oloproof_plugins.importers._junit_xml import Attempt, read_attempts
 from oloproof_plugins.importers._pytest_ids import unescaped, without_positions, without_repeats
-from oloproof_plugins.importers._results import Result, add_results, typed
+from oloproof_plugins.importers._results import Result, add_result, typed
 
 _PLAIN_TESTS = "plain_tests"
 _LONGEST_GROUP = 120
 _NOT_SCORES = {"id", "case_id", "judge", "judge_version", "rubric", "threshold", "seed"}
 
 
-class _Try(NamedTuple):
+class _Try(Struct, gc=False):
     attempt: Attempt
     parameters: str
     recorded: dict[str, str]
@@ -38,11 +39,16 @@ def import_tests(source: Source, options: ImportOptions) -> Imported:
     recorded = set(chain.from_iterable(each.recorded.items() for each in every_try))
     scores = _score_names(rows, options, recorded)
     # A test's own time stands in for the app's, unless that is recorded or a judge adds to it.
-    timed = not any(name == "judge" or name.startswith("latency") for name in dict(recorded))
-    results: dict[int, list[Result]] = {}
+    timed = "latency" in options.amounts and not any(
+        name == "judge" or name.startswith("latency") for name, _ in recorded
+    )
+    if timed:
+        rows.note(
+            "latency is each test's whole time. If a test also calls a judge, record the app's "
+            "seconds as the property latency."
+        )
     for (classname, function), tries in functions.items():
-        results |= _add_function(rows, options, classname, function, tries, scores, timed)
-    add_results(rows, results)
+        _add_function(rows, options, classname, function, tries, scores, timed)
     return rows.imported()
 
 
@@ -63,17 +69,9 @@ def _score_names(
     return names - others
 
 
-def _amounts(
-    rows: ExportRows, options: ImportOptions, each: _Try, timed: bool
-) -> dict[str, object]:
+def _amounts(each: _Try, timed: bool) -> dict[str, object]:
     amounts = by_usual_names({name: typed(text) for name, text in each.recorded.items()})
-    if timed and "latency" in options.amounts:
-        amounts["latency"] = typed(each.attempt.seconds)
-        rows.note(
-            "latency is each test's whole time. If a test also calls a judge, record the app's "
-            "seconds as the property latency."
-        )
-    return amounts
+    return amounts | {"latency": typed(each.attempt.seconds)} if timed else amounts
 
 
 def _add_function(
@@ -84,7 +82,7 @@ def _add_function(
     tries: list[_Try],
     scores: set[str],
     timed: bool,
-) -> dict[int, list[Result]]:
+) -> None:
     ids, repeats = zip(*without_repeats([each.parameters for each in tries]), strict=True)
     criterion = function if any(ids) else _PLAIN_TESTS
     names = dict.fromkeys(chain.from_iterable(each.recorded for each in tries))
@@ -98,12 +96,11 @@ def _add_function(
                 "pair the wrong ones. Give parametrize its ids. If the order never changes, use "
                 f"{option('case_id', 'name')}.",
             )
-        return {}
+        return
     test = f"{classname}.{function}".lstrip(".")
     test = test if rows.is_name(test) and len(test) <= _LONGEST_GROUP else hashed_id(test)
-    results = {}
     for index in sorted(range(len(tries)), key=repeats.__getitem__):
-        attempt, _, properties = tries[index]
+        attempt, properties = tries[index].attempt, tries[index].recorded
         case = (steady or ids)[index]
         handle = rows.add_case(
             attempt.place,
@@ -114,17 +111,10 @@ def _add_function(
             group=test if case else None,
         )
         if options.amounts and attempt.passed is not None:
-            rows.add_amounts(handle, _amounts(rows, options, tries[index], timed))
-        values = {name: properties.get(name) for name in recorded}
-        results[handle] = [
-            Result(
-                name,
-                value,
-                reason=properties.get(f"{name}_reason", properties.get("reason")),
-                judge=properties.get("judge"),
-                version=properties.get("judge_version"),
-                rubric=properties.get("rubric"),
-            )
-            for name, value in [(criterion, attempt.passed), *values.items()]
-        ]
-    return results
+            rows.add_amounts(handle, _amounts(tries[index], timed))
+        get = properties.get
+        judge, version, rubric = get("judge"), get("judge_version"), get("rubric")
+        for name, value in [(criterion, attempt.passed), *((name, get(name)) for name in recorded)]:
+            reason = get(f"{name}_reason", get("reason"))
+            result = Result(name, value, reason=reason, judge=judge, version=version, rubric=rubric)
+            add_result(rows, handle, result)

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
+from msgspec import Struct
+
 from oloproof_core import Source
 from oloproof_core.kit import MAX_ROWS, TOO_MANY_ROWS
 
@@ -13,8 +15,7 @@ _ASSERTION = re.compile(r"Assert|Failed$|Failure$")
 _NEVER_RAN = ("collection failure", "internal error")
 
 
-@dataclass(slots=True)
-class Attempt:
+class Attempt(Struct, gc=False):
     """One `<testcase>`."""
 
     place: str
@@ -25,7 +26,7 @@ class Attempt:
     """What its assertions found. None if it was skipped, or raised something else."""
     has_outcome: bool = False
     teardown_failed: bool = False
-    properties: list[tuple[str, str]] = field(default_factory=list)
+    properties: list[tuple[str, str]] = []
     inherited: int = 0
     """How many of the properties earlier attempts recorded."""
 
@@ -56,7 +57,7 @@ class _Reader:
         self._depth = self._testcases = 0
 
     def read(self) -> list[Attempt]:
-        parser = expat.ParserCreate()
+        parser = expat.ParserCreate(intern=None)
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.StartDoctypeDeclHandler = self._refuse_doctype
         try:

@@ -154,7 +154,7 @@ def _value(test: Test, assertion: Assertion, outcome: Outcome | None) -> str:
     """An assertion's value with the test's variables, except those that the app retrieved."""
     # A red team grader's value quotes the answer.
     value = None if assertion.type.startswith("promptfoo:redteam:") else assertion.value
-    if _is_in_a_file(assertion) and outcome and outcome.metadata:
+    if outcome and outcome.metadata and _is_in_a_file(assertion):
         value = outcome.metadata.rendered_assertion_value or value
     text = _text(value)
     if "{{" not in text:

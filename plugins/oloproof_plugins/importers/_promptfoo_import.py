@@ -237,13 +237,11 @@ def _add_measure(
 
 def _checks_of_metric(test: Test, checks: list[Check]) -> str:
     """A lone assertion's threshold is in the judge's version already."""
-    members = [
-        each
-        for one, outcome in checks
-        if one.type == SET
-        for each in checks_of(one.members, outcome)
-    ]
-    return demanded(test, checks + members, with_thresholds=len(checks + members) > 1)
+    every = list(checks)
+    for one, outcome in checks:
+        if one.type == SET:
+            every += checks_of(one.members, outcome)
+    return demanded(test, every, with_thresholds=len(every) > 1)
 
 
 def _state_test_count(

@@ -25,9 +25,10 @@ def mark_unanswered(gradings: Iterable[tuple[Test, Outcome | None]]) -> bool:
     for test, grading in gradings:
         for outcome in _parts(grading):
             assertion, tokens = outcome.assertion, outcome.tokens_used
-            if not (assertion and tokens and _OPINIONS.fullmatch(kind(assertion.type).base)):
+            if not (assertion and tokens):
                 continue
-            if tokens.completion or tokens.cached or (tokens.total and not tokens.prompt):
+            replied = tokens.completion or tokens.cached or (tokens.total and not tokens.prompt)
+            if replied or not _OPINIONS.fullmatch(kind(assertion.type).base):
                 continue
             judge = str(assertion.provider or test.options.provider)
             if outcome.metadata and outcome.metadata.grader_error:

@@ -13,12 +13,12 @@ _POSITION = re.compile(r"(?!id\d)([A-Za-z_]\w*[A-Za-z])(0|[1-9]\d*)")
 
 def unescaped(text: str) -> str:
     """The id as its author wrote it. pytest escapes what is not ASCII, and sometimes twice."""
+    return _ESCAPE.sub(_character, text) if "\\" in text else text
 
-    def character(escape: re.Match[str]) -> str:
-        code = int(escape[escape.lastindex or 0], 16)
-        return chr(code) if code <= sys.maxunicode and not 0xD800 <= code < 0xE000 else escape[0]
 
-    return _ESCAPE.sub(character, text)
+def _character(escape: re.Match[str]) -> str:
+    code = int(escape[escape.lastindex or 0], 16)
+    return chr(code) if code <= sys.maxunicode and not 0xD800 <= code < 0xE000 else escape[0]
 
 
 def without_repeats(ids: Sequence[str]) -> list[tuple[str, int]]:
@@ -36,12 +36,11 @@ def without_repeats(ids: Sequence[str]) -> list[tuple[str, int]]:
 
 def without_positions(ids: Sequence[str]) -> list[str] | None:
     """Each id of one test, less parts such as `case0`. None if only those tell its cases apart."""
-    parts = [[(part, _POSITION.fullmatch(part)) for part in each.split("-")] for each in ids]
-    counted = {match[1] for each in parts for _, match in each if match and match[2] == "0"}
+    parts = set("-".join(ids).split("-"))
+    positions = [match for part in parts if (match := _POSITION.fullmatch(part))]
+    counted = {match[1] for match in positions if match[2] == "0"}
     if not counted:
         return list(ids)
-    rest = [
-        "-".join(part for part, match in each if not (match and match[1] in counted))
-        for each in parts
-    ]
+    dropped = {match[0] for match in positions if match[1] in counted}
+    rest = ["-".join(part for part in each.split("-") if part not in dropped) for each in ids]
     return rest if all(rest) and len(set(rest)) == len(set(ids)) else None

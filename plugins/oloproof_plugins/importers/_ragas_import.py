@@ -1,9 +1,11 @@
 """Reads what Ragas wrote. It is loaded only then, so other formats start sooner."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
+from types import NoneType
 from typing import NamedTuple
 
 from oloproof_core import ExportRows, Imported, ImportOptions, Source
@@ -13,7 +15,7 @@ from oloproof_plugins.importers._records import (
     nested,
     records,
 )
-from oloproof_plugins.importers._results import Result, add_results, typed
+from oloproof_plugins.importers._results import Result, add_result, typed
 from oloproof_plugins.importers.ragas import (
     BY_CODE,
     FRACTION,
@@ -67,23 +69,27 @@ def import_file(source: Source, options: ImportOptions) -> Imported:
         samples.append((place, _with_rubrics(row)))
     if samples and _is_closing_row(samples[-1][1]):
         rows.note(f"The totals or averages in {samples.pop()[0]} are no case.")
-    metrics = _metrics(rows, options, [sample for _, sample in samples])
-    kinds, tries = list(map(_kind, metrics)), {}
+    table = [sample for _, sample in samples]
+    columns = dict.fromkeys(chain.from_iterable(table))
+    kinds = {name: _kind(name) for name in _metrics(rows, options, columns, table)}
+    ids, inputs, details = ([k for k in keys if k in columns] for keys in (_IDS, _INPUTS, _DETAILS))
+    reads_reference = any(kind.reads_reference for kind in kinds.values())
     for place, sample in samples:
         case = rows.add_case(
             place,
-            name=next((sample[key] for key in _IDS if key in sample), None),
-            inputs=_inputs(sample),
+            name=_first(sample, ids),
+            inputs=_inputs(_first(sample, inputs)),
             fields=sample,
             tags=sample,
             cluster=sample.get(options.cluster) if options.cluster else None,
-            apart_by=[nested(sample[key]) for key in _DETAILS if key in sample],
+            apart_by=[nested(sample[key]) for key in details if key in sample],
         )
         if options.amounts:
-            figures = {name: typed(cell) for name, cell in sample.items() if name not in metrics}
+            figures = {name: typed(cell) for name, cell in sample.items() if name not in kinds}
             rows.add_amounts(case, by_usual_names(figures))
-        tries[case] = [_result(sample, kind) for kind in kinds]
-    add_results(rows, tries)
+        reference = _reference(sample) if reads_reference else None
+        for kind in kinds.values():
+            add_result(rows, case, _result(sample, kind, reference))
     return rows.imported()
 
 
@@ -106,26 +112,33 @@ def _is_closing_row(sample: Record) -> bool:
     return len(texts) == 1 and _CLOSING_ROW.fullmatch(texts[0].strip()) is not None
 
 
-def _inputs(sample: Record) -> object:
-    inputs = nested(next((sample[key] for key in _INPUTS if key in sample), None))
+def _first(sample: Record, keys: list[str]) -> object:
+    for key in keys:
+        if key in sample:
+            return sample[key]
+    return None
+
+
+def _inputs(cell: object) -> object:
+    inputs = nested(cell)
     if isinstance(inputs, list) and all(isinstance(turn, dict) for turn in inputs):
         # A conversation holds the app's replies too, which change from run to run.
         return [turn.get("content") for turn in inputs if turn.get("type", "human") == "human"]
     return inputs.replace("\r\n", "\n") if isinstance(inputs, str) else inputs
 
 
-def _metrics(rows: ExportRows, options: ImportOptions, samples: Sequence[Record]) -> list[str]:
+def _metrics(
+    rows: ExportRows, options: ImportOptions, columns: Iterable[str], samples: Sequence[Record]
+) -> list[str]:
     """The columns that hold scores. A blank one is a metric that failed on every sample."""
     metrics, others = list[str](), list[str]()
     asked_for = {options.case_id, options.cluster, *options.tags, *options.amounts}
-    for name in dict.fromkeys(chain.from_iterable(samples)):
+    for name in columns:
         if name in _NOT_SCORES or name in asked_for or _ROW_NUMBER.fullmatch(name):
             continue
-        values = [_value(sample.get(name))[0] for sample in samples]
-        numbers = sum(isinstance(value, int | float) for value in values)
         is_measure = names_an_amount(name) and name not in options.scales
         is_other = is_measure or name.endswith(("_id", "_reason", "error"))
-        is_score = not is_other and 2 * numbers >= len(values) - values.count(None)
+        is_score = not is_other and _mostly_numbers([sample.get(name) for sample in samples])
         is_wanted = name in options.metrics if options.metrics else is_score
         (metrics if is_wanted else others).append(name)
         if name in metrics and ONE_TO_FIVE.fullmatch(name):
@@ -133,6 +146,11 @@ def _metrics(rows: ExportRows, options: ImportOptions, samples: Sequence[Record]
     if shown := list(filter(rows.is_name, others)):
         rows.note(f"These columns are not read as scores: {', '.join(shown)}.")
     return metrics
+
+
+def _mostly_numbers(cells: list[object]) -> bool:
+    kinds = Counter(type(_value(cell)[0]) for cell in cells)
+    return 2 * (kinds[float] + kinds[int] + kinds[bool]) >= len(cells) - kinds[NoneType]
 
 
 def _value(cell: object) -> tuple[object, str | None]:
@@ -161,7 +179,7 @@ def _kind(metric: str) -> _Kind:
     )
 
 
-def _result(sample: Record, kind: _Kind) -> Result:
+def _result(sample: Record, kind: _Kind, reference: object) -> Result:
     metric, has_rubric, reads_reference, better, by_code, is_verdict = kind
     value, reason = _value(sample.get(metric))
     return Result(
@@ -169,7 +187,7 @@ def _result(sample: Record, kind: _Kind) -> Result:
         value,
         reason=reason or str(sample.get(f"{metric}_reason") or ""),
         rubric=nested(sample.get("rubrics")) if has_rubric else None,
-        checks=_reference(sample) if reads_reference else None,
+        checks=reference if reads_reference else None,
         better=better,
         by_code=by_code,
         is_verdict=is_verdict,

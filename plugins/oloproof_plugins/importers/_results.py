@@ -67,7 +67,7 @@ def add_results(rows: ExportRows, tries: Mapping[int, Sequence[Result]]) -> None
         given = None
         for result in results:
             if not result.failed:
-                _add(rows, case, result)
+                add_result(rows, case, result)
                 continue
             if given is None:
                 given = {each.name for each in results if not each.failed}
@@ -89,7 +89,8 @@ def value_of(rows: ExportRows, result: Result) -> object:
     return value
 
 
-def _add(rows: ExportRows, case: int, result: Result) -> None:
+def add_result(rows: ExportRows, case: int, result: Result) -> None:
+    """Add a result that did not fail, as a verdict or a score."""
     value = value_of(rows, result)
     is_verdict = result.is_verdict or value is None or isinstance(value, bool)
     (rows.add_verdict if is_verdict else rows.add_score)(

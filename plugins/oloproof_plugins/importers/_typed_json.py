@@ -1,5 +1,6 @@
 """Reads JSON into declared fields. The rest, which is most of an export, is skipped unbuilt."""
 
+import io
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ import msgspec
 from oloproof_core import Source
 
 T = TypeVar("T")
+_BUFFER_BYTES = 256 * 1024  # The default holds only a line or two of an export.
 
 # msgspec takes only strict JSON in UTF-8. `Source` reads what else is valid, or says what is wrong.
 _NOT_STRICT_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
@@ -32,8 +34,7 @@ def decode(
 ) -> T:
     """JSON from any place as `shape`. `parse_slowly` takes over where it is not strict JSON."""
     try:
-        # Python writes a bare NaN for "no score". Here that means what null does.
-        return msgspec.json.decode(read_bytes().replace(b'": NaN', b'":null'), type=shape)
+        return msgspec.json.decode(_without_nan(read_bytes()), type=shape)
     except msgspec.ValidationError as error:
         raise _unexpected(source, error, place) from None
     except _NOT_STRICT_JSON:
@@ -45,7 +46,7 @@ def read_json_lines(source: Source, shape: type[T]) -> Iterator[tuple[str, T]]:
     """Each line that is not empty, with its place."""
     decoder, done = msgspec.json.Decoder(shape), 0
     try:
-        with source.open() as file:
+        with io.BufferedReader(source.open(), _BUFFER_BYTES) as file:  # type: ignore[type-var]
             for number, line in enumerate(file, 1):
                 if not line.isspace():
                     yield f"line {number}", decoder.decode(line)
@@ -77,6 +78,12 @@ def convert(source: Source, value: Any, shape: type[T], place: str | None) -> T:
         raise _unexpected(source, error, place) from None
     except UnicodeEncodeError:
         raise source.error("a key or number is broken Unicode. Export it again.", place) from None
+
+
+def _without_nan(data: bytes) -> bytes:
+    """Python writes a bare NaN for "no score". Here that means what null does."""
+    # Searching from the end takes a third of the time that `replace` needs to find nothing.
+    return data if data.rfind(b'": NaN') < 0 else data.replace(b'": NaN', b'":null')
 
 
 def _unexpected(source: Source, error: Exception, place: str | None) -> Exception:
