@@ -44,9 +44,8 @@ class RunStore:
         return describe(run, datetime.now(UTC))[0].reference
 
     def save(self, *runs: Run) -> None:
-        """Keep all of these runs, or none."""
-        now = datetime.now(UTC)
-        self._backend.save([record for run in runs for record in records_of(run, now)])
+        """Keep all of these runs, or none. They are listed in this order."""
+        self._backend.save([record for dated in _dated(runs) for record in records_of(*dated)])
 
     def record(self, run: Run) -> None:
         """Keep the run as the latest in its name's history, even if the store has its scores."""
@@ -57,8 +56,7 @@ class RunStore:
 
     def touch(self, *runs: Run) -> None:
         """Note that these saved runs came in now, since saving one again keeps its first date."""
-        now = datetime.now(UTC)
-        self._backend.save([touch_of(run, now) for run in runs])
+        self._backend.save([touch_of(*dated) for dated in _dated(runs)])
 
     def touched(self) -> dict[str, datetime]:
         """When each import was last touched, by its reference."""
@@ -157,6 +155,12 @@ class RunStore:
 
 
 StoreLike: TypeAlias = str | os.PathLike[str] | RunStore
+
+
+def _dated(runs: Sequence[Run]) -> list[tuple[Run, datetime]]:
+    """A microsecond apart, so that a baseline stays before its candidate."""
+    now = datetime.now(UTC)
+    return [(run, now + timedelta(microseconds=place)) for place, run in enumerate(runs)]
 
 
 def _by_run(imports: Sequence[RunInfo]) -> dict[str, list[RunInfo]]:

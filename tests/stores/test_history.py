@@ -88,3 +88,9 @@ def test_a_touch_lasts_travels_and_goes_with_its_run_and_changes_no_import(store
     assert stored.imports() == imports
     stored.delete(run.id)
     assert stored.touched() == {}
+
+
+def test_runs_saved_together_are_listed_in_their_order(store):
+    runs = [scored(passed) for passed in range(8)]
+    RunStore(store).save(*runs)
+    assert [info.id for info in RunStore(store).list()] == [run.id for run in runs]
