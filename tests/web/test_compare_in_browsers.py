@@ -126,6 +126,19 @@ def test_a_rule_has_only_its_own_fields_and_the_real_criteria(server, page):
     shows(page, "Gate: ALLOW")
 
 
+def test_a_direction_is_asked_once_and_only_for_the_chosen_criterion(server, page):
+    compared(server, page, baseline=table("a", toxic=True), candidate=table("b", toxic=False))
+    rule = opened_rule(page, "superiority")
+    for metric, questions, ticks in (("*", 1, 0), ("right", 0, 1), ("toxic", 1, 0)):
+        rule.locator("[name=metric]").select_option(metric)
+        expect(rule.locator("[name='better:toxic']:visible")).to_have_count(questions)
+        expect(rule.locator("[name=lower_is_better]:visible")).to_have_count(ticks)
+    press(page, "Add this rule")
+    shows(page, 'Say which in the field "Which is better".')
+    press(page, "Use the suggested rules")
+    shows(page, "That is a guess from its name")
+
+
 def test_a_table_is_corrected_and_its_rules_decide_alike_in_the_command(server, page, oloproof):
     name, content = table("old", "new")
     compared(server, page, baseline=(name, content))

@@ -152,3 +152,8 @@ def test_postgresql_serves_the_same(tmp_path, postgresql, page):
         page.reload()
         shows(page, "'after' has been deleted")
     assert not (tmp_path / ".oloproof").exists()
+
+
+@pytest.mark.parametrize("path", ["/reports", "/ranking", "/nothing"])
+def test_an_address_without_a_page_says_so(server, path):
+    assert "There is no page at this address" in server.page(path).text

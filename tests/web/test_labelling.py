@@ -145,7 +145,9 @@ def test_the_judges_page_says_how_often_labellers_agree(server):
         label(server, sitting | {"by": "b"}, at, verdict="pass" if at else "fail")
     said = label_disagreements(sitting["run"], "two_minds", **places(server)).labellers.summary
     assert "87.5%" in said
-    assert said in Page(server.page("/judges").text).text
+    server.upload({"baseline": scores("a_first_by_name", [True])})
+    text = Page(server.page("/judges").text).text
+    assert text.index(said) < text.index("a_first_by_name")
 
 
 def test_an_amount_is_never_offered(server):

@@ -73,3 +73,15 @@ def test_a_trend_links_its_cases(server):
     files = [(f"n{n}.csv", scores("linked", [n < 3, True])[1]) for n in range(8)]
     page = server.page(sent(server, "trend", files).headers["Content-Location"])
     assert Page(page.text).find("a", href="https://evals.example/cases/case-0")
+
+
+def test_a_ranking_that_needs_a_direction_asks_for_a_policy_file(server):
+    files = [(f"t{n}.csv", scores("toxic", [True] * n + [False])[1]) for n in (1, 2)]
+    assert "or a policy file with" in sent(server, "ranking", files).json()["error"]
+
+
+def test_runs_uploaded_together_keep_their_order_on_the_runs_page(server):
+    files = [(f"o{n}.csv", scores("ordered", [k < n for k in range(9)])[1]) for n in range(7)]
+    runs = sent(server, "trend", files).json()["runs"]
+    ticked = sorted(run["id"] for run in runs)
+    assert server.client.post("/runs", data={"run": ticked, "view": "trend"}).json()["runs"] == runs

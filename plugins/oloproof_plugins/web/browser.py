@@ -22,6 +22,7 @@ FIELD_TITLES = {
     "tags": "Tags",
     "by": "Group by",
     "attempt": "Attempt",
+    "better": "Which is better",
     "metric": "Criterion",
     "margin": "Close enough",
     "cost": "Cheapest by",
@@ -36,6 +37,7 @@ _FIELD_NAMES = {
     "names": "baseline_name, candidate_name",
     "select": "baseline_select, candidate_select",
     "importer": "from",
+    "better": "better:CRITERION",
     "scales": "scale",
 }
 _PAGES = {
@@ -56,6 +58,8 @@ class Browser(Interface):
         self._retries: dict[str, Sequence[tuple[Any, ...]]] = {}
 
     def option(self, name: str, *values: object) -> str:
+        if name == "policy":
+            return "policy file"
         if name not in FIELD_TITLES:
             return f"the command's {CommandLine().option(name, *values)}"
         field = f'the field "{FIELD_TITLES[name]}"'

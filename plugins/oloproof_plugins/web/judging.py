@@ -29,7 +29,7 @@ def judges_page(request: Request) -> Response:
     site = site_of(request)
     return page(
         "judges.html",
-        judges=_judges(site),
+        judges=sorted(_judges(site), key=lambda judge: not judge.labels),
         labellers=kit.labeller_agreement(site.judges_so_far),
         has_file=site.judges.is_file(),
         by=Sitting.last(request).by,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from oloproof_core import OloproofError, Run, Source
-from oloproof_core.kit import Policy, load_policy, quote_name
+from oloproof_core.kit import Policy, load_policy, option, quote_name
 from oloproof_plugins.web.forms import Form
 from oloproof_plugins.web.rule_choices import EVERY, RuleChoice, collection, number, rule_named
 
@@ -135,7 +135,7 @@ def without_lines() -> Iterator[None]:
         message, found = _PLACE.subn(field, str(error))
         if not found:
             raise
-        advice = "Say which with the rule (better:CRITERION)."
+        advice = f"Say which in {option('better')}."
         raise OloproofError(_ADD_DIRECTION.sub(advice, message)) from None
 
 

@@ -1,6 +1,7 @@
 """Pages for browsers, JSON for everything else, and files to download."""
 
 from contextvars import ContextVar
+from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -43,5 +44,7 @@ def refused(request: Request, error: Exception) -> Response:
     else:
         status, message = 400, site_of(request).explain(error)
     if wants_page(request):
+        if status in (404, 405) and message == HTTPStatus(status).phrase:
+            message = "There is no page at this address. Was all of the link copied?"
         return page("refused.html", status, error=message)
     return JSONResponse({"error": message}, status)

@@ -14,7 +14,7 @@ from oloproof_core.kit import rule_class, suggest
 
 EVERY = "*"
 _KINDS_IN_EVERY = ("pass_fail", "score")
-_QUANTILE_HINT = "Leave it empty for the mean. 95% is the value that 95% stay under."
+_QUANTILE_HINT = "An amount needs one. 95% is the value that 95% of cases stay under."
 
 
 class RuleField(NamedTuple):

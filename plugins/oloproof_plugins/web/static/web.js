@@ -81,9 +81,15 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-// Lower cannot be better for every criterion at once.
-function showDirection({ elements: { metric, lower_is_better: lower } }) {
-  lower.parentElement.hidden = lower.disabled = metric.value === "*";
+// A direction is asked for once, and only of the chosen criteria. Lower cannot be better for all.
+function showDirection(form) {
+  const { metric, lower_is_better: lower } = form.elements;
+  const isEvery = metric.value === "*";
+  const questions = all("[name^='better:']", form);
+  for (const question of questions) {
+    question.parentElement.hidden = question.disabled = !isEvery && question.name !== `better:${metric.value}`;
+  }
+  lower.parentElement.hidden = lower.disabled = isEvery || questions.some((question) => !question.disabled);
 }
 
 function prepare() {
@@ -184,7 +190,7 @@ if (stored) {
       ticked.filter((row) => row.dataset.name === name).length > 1 ? `${name} (${id})` : name);
     one("[role=status]", stored).textContent =
       ["Tick the runs to use.", `Ticked: ${names[0]}`, `Baseline ${names[0]} → candidate ${names[1]}`][names.length] ??
-      `${names.length} runs: ${names.slice(0, 4).join(", ")}${names.length > 4 ? ", …" : ""}`;
+      `${names.length} runs, oldest first: ${(names.length > 5 ? [...names.slice(0, 3), "…", names.at(-1)] : names).join(", ")}`;
     for (const button of all(".chosen button")) {
       button.disabled = button.value ? names.length < 2 : ![1, 2].includes(names.length);
     }
