@@ -23,10 +23,10 @@ from .policy.rule import Ruling as Ruling
 from .policy.schema import policy_schema as policy_schema
 from .registry import PluginInfo as PluginInfo
 from .registry import installed_plugins as installed_plugins
-from .report.judge_results import Disagreements as Disagreements
 from .report.judge_results import JudgeStanding as JudgeStanding
-from .report.judge_results import LabelsImported as LabelsImported
-from .report.judge_results import Validation as Validation
+from .report.label_results import Disagreements as Disagreements
+from .report.label_results import LabelsImported as LabelsImported
+from .report.label_results import Validation as Validation
 from .report.plan import Plan as Plan
 from .report.plan import RulePlan as RulePlan
 from .report.ranking import Ranking as Ranking

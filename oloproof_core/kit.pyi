@@ -48,8 +48,8 @@ from .interface import current as current
 from .interface import option as option
 from .interface import retry as retry
 from .interface import speaking as speaking
-from .judges.file import DEFAULT_JUDGES as DEFAULT_JUDGES
 from .judges.label import Label as Label
+from .judges.location import DEFAULT_JUDGES as DEFAULT_JUDGES
 from .labels.progress import Progress as Progress
 from .labels.sheet import ToLabel as ToLabel
 from .policy.direction import direction as direction

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import EntryPoint, EntryPoints
-from pathlib import Path
 from typing import Any, TypeVar
 
 import pluggy
@@ -106,32 +105,24 @@ class Plugin:
 class _Loader(NamedExtensionManager[Any]):
     def list_entry_points(self) -> list[EntryPoint]:
         # stevedore's own listing is cached on disk, where it can miss a fresh install.
-        return list(_installed().select(group=self.namespace))
-
-
-def _installed() -> EntryPoints:
-    """Every plugin's entry point, read again whenever a folder on the path has changed."""
-    folders = [Path(entry) for entry in sys.path if os.access(entry, os.F_OK)]
-    return _scan(tuple((folder, folder.stat().st_mtime_ns) for folder in folders))
-
-
-@lru_cache(maxsize=1)
-def _scan(_path_state: object) -> EntryPoints:
-    importlib.invalidate_caches()
-    _loaded.clear()
-    everything = importlib.metadata.entry_points()
-    return EntryPoints(
-        found
-        for kind in (*REQUIRED_HOOK, "rule_key")
-        for found in everything.select(group=f"oloproof.{kind}s")
-    )
-
-
-_loaded: dict[tuple[str, str], Plugin] = {}
+        return list(_entry_points(self.namespace.removeprefix("oloproof.").removesuffix("s")))
 
 
 def _entry_points(kind: str) -> EntryPoints:
-    return _installed().select(group=f"oloproof.{kind}s")
+    """The entry points of a kind, read again whenever a folder on the path has changed."""
+    changed = [os.stat(folder).st_mtime_ns for folder in sys.path if os.access(folder, os.F_OK)]  # noqa: PTH116
+    return _scan(*sys.path, *changed)[kind]
+
+
+@lru_cache(maxsize=1)
+def _scan(*_path_state: object) -> dict[str, EntryPoints]:
+    importlib.invalidate_caches()
+    _loaded.clear()
+    everything = importlib.metadata.entry_points()
+    return {k: everything.select(group=f"oloproof.{k}s") for k in (*REQUIRED_HOOK, "rule_key")}
+
+
+_loaded: dict[tuple[str, str], Plugin] = {}
 
 
 def names(kind: str) -> list[str]:
@@ -150,7 +141,7 @@ def implied_kinds() -> dict[str, str]:
 
 def load(kind: str, name: str) -> Plugin:
     """The plugin of this kind and name, imported on first use."""
-    claims = list(_entry_points(kind).select(name=name))
+    claims = [found for found in _entry_points(kind) if found.name == name]
     if not claims:
         raise OloproofError(f"no {kind} {quote(name)} is installed. {suggest(name, names(kind))}")
     if len(claims) > 1:

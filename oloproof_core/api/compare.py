@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from oloproof_core.api.inputs import Side, read_inputs
-from oloproof_core.api.stages import check_stages
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.decide import decide
 from oloproof_core.interface import option
-from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
-from oloproof_core.policy.settings import Policy, PolicyLike, load_policies
+from oloproof_core.judges.location import DEFAULT_JUDGES, JudgesFile
+from oloproof_core.policy.settings import Policy, PolicyLike, check_attempt, load_policies
 from oloproof_core.report.build import build_report
 from oloproof_core.report.results import Report
 from oloproof_core.scores.imported import ImportOptions
@@ -60,7 +59,7 @@ def compare(
         by=by,
     )
     runs = inputs.runs
-    check_stages(policies, runs, attempt)
+    check_attempt(policies, attempt)
     histories = Histories.read(judges)
     unruled = Policy.model_construct(interval=interval or DEFAULT_METHOD)
     contexts = [Context(runs, settings, histories, attempt) for settings in policies or [unruled]]

@@ -2,13 +2,13 @@
 
 import os
 
-from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
+from oloproof_core.judges.location import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.labels.disagreement import disputed, pairs_of_labellers
 from oloproof_core.labels.sheet import ToLabel, write_sheet
 from oloproof_core.labels.subject import Subject
-from oloproof_core.report.judge_results import Disagreement, Disagreements
-from oloproof_core.report.judges import describe_labellers
+from oloproof_core.report.label_results import Disagreement, Disagreements
+from oloproof_core.report.validation import describe_labellers
 from oloproof_core.scores.run import Run
 from oloproof_core.store.runs import RunStore, StoreLike
 from oloproof_core.wording.judges import label_text, value_text

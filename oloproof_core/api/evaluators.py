@@ -4,18 +4,21 @@ from dataclasses import dataclass, field
 
 from oloproof_core.errors import OloproofError, printable, quote_name, suggest
 from oloproof_core.interface import Step, command
+from oloproof_core.judges.attempts import attempt
 from oloproof_core.judges.evaluator import Evaluator, score_served, verdict_serving
 from oloproof_core.judges.events import Attempted, Retired
-from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories, History
+from oloproof_core.judges.location import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.measurement import bars_of
 from oloproof_core.judges.next_steps import steps_to_trust
-from oloproof_core.judges.standing import Standing, attempt, standing
+from oloproof_core.judges.standing import Standing, standing
 from oloproof_core.labels.recording import Recorder, recording
 from oloproof_core.policy.metrics import under_policy
 from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
-from oloproof_core.report.judge_results import JudgeStanding, Validation
-from oloproof_core.report.judges import describe_attempt, describe_standing
+from oloproof_core.report.judge_results import JudgeStanding
+from oloproof_core.report.judges import describe_standing
+from oloproof_core.report.label_results import Validation
+from oloproof_core.report.validation import describe_attempt
 from oloproof_core.scores.run import Criterion
 from oloproof_core.store.imports import RunInfo
 from oloproof_core.store.runs import RunStore, StoreLike

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from oloproof_core.errors import OloproofError, counted, quote_name
 from oloproof_core.interface import Step, current, option
-from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
+from oloproof_core.judges.evaluator import FIRST_SAMPLE
 from oloproof_core.judges.history import Histories, History
 from oloproof_core.judges.label import BLANK, Label, Preferred
+from oloproof_core.judges.location import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.next_steps import label_step, validate_step
-from oloproof_core.judges.remedy import FIRST_SAMPLE
 from oloproof_core.labels.progress import Progress, progress
 from oloproof_core.labels.reading import Part, label_fault, read_labels
 from oloproof_core.labels.recording import Given, Recorder, recording
@@ -19,7 +19,7 @@ from oloproof_core.labels.sampling import attested, head
 from oloproof_core.labels.sheet import ToLabel, write_sheet
 from oloproof_core.labels.subject import Subject
 from oloproof_core.labels.table import COLUMNS, file_error, open_labels
-from oloproof_core.report.judge_results import LabelsImported
+from oloproof_core.report.label_results import LabelsImported
 from oloproof_core.scores.cells import Cells
 from oloproof_core.scores.reading import Scores, read_run
 from oloproof_core.scores.run import Run

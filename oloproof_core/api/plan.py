@@ -4,14 +4,13 @@ import numpy as np
 import polars as pl
 
 from oloproof_core.api.inputs import Side, read_runs
-from oloproof_core.api.stages import check_stages
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
 from oloproof_core.interface import option
-from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
+from oloproof_core.judges.location import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.policy.rule import EVERY_METRIC, parse_amount
-from oloproof_core.policy.settings import Policy, PolicyLike, load_policy
+from oloproof_core.policy.settings import Policy, PolicyLike, check_attempt, load_policy
 from oloproof_core.report.plan import Plan, Wishes, build_plan
 from oloproof_core.scores.run import Run
 from oloproof_core.stats.sample_size import DEFAULT_POWER
@@ -55,7 +54,7 @@ def plan(
     if attempt is not None:
         if cases:
             raise OloproofError(f"{option('attempt')} is for a pilot's runs. Leave it out.")
-        check_stages([settings], runs, attempt)
+        check_attempt([settings], attempt)
     histories = Histories.read(judges)
     contexts = [Context(runs, settings, histories, attempt)]
     if any(contexts[0].goal(rule) is None for rule in contexts[0].skipped):

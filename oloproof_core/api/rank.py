@@ -17,8 +17,8 @@ from oloproof_core.api.many import (
 )
 from oloproof_core.errors import OloproofError, quote_name, suggest
 from oloproof_core.interface import option
-from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
+from oloproof_core.judges.location import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.pairing.lineup import Lined, Lineup, Suite
 from oloproof_core.policy.rule import Amount, check_amount
 from oloproof_core.policy.settings import Policy, PolicyLike

@@ -9,13 +9,12 @@ from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.decide import decide, has_failed
 from oloproof_core.interface import option
-from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
+from oloproof_core.judges.location import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.pairing.align import Pairing, suite
-from oloproof_core.policy.settings import Policy, PolicyLike, load_policies
+from oloproof_core.policy.settings import PolicyLike, check_attempt, load_policies
 from oloproof_core.scores.hashes import is_hashed_id
 from oloproof_core.scores.imported import ImportOptions
-from oloproof_core.scores.run import Run
 
 _LONG_STRETCH = 10
 
@@ -41,7 +40,7 @@ def next_cases(
     )
     if not any(settings.stages for settings in policies):
         raise policies[0].error((), "it has no stages. Add such as `stages: [60, 125, 250]`.")
-    check_stages(policies, runs * 2, attempt)
+    check_attempt(policies, attempt)
     if any(map(is_hashed_id, runs[0].case_ids)):
         raise OloproofError(
             f"{runs[0].origin}: it has hashed ids, which no harness could run. Name the cases, or "
@@ -62,18 +61,6 @@ def next_cases(
         }
         pairings = [context.pairing for context in contexts if context in undecided]
     return list(dict.fromkeys(case for pairing in pairings for case in _next(pairing, attempt)))
-
-
-def check_stages(policies: Sequence[Policy], runs: Sequence[Run], attempt: str | None) -> None:
-    """Stages need an attempt and two runs, and an attempt needs stages."""
-    staged = next((policy for policy in policies if policy.stages), None)
-    if staged is None and attempt is not None:
-        raise OloproofError(f"{option('attempt')} is for a policy with `stages`. Leave it out.")
-    if staged and not (attempt or "").strip():
-        problem = f"stages need {option('attempt', 'ID')}, such as the commit, to set their order."
-        raise staged.error(("stages",), problem)
-    if staged and len(runs) == 1:
-        raise staged.error(("stages",), "stages need a baseline and a candidate.")
 
 
 def _next(pairing: Pairing, attempt: str) -> list[str]:

@@ -15,8 +15,8 @@ from oloproof_core.api.many import (
 )
 from oloproof_core.errors import OloproofError
 from oloproof_core.interface import option
-from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
+from oloproof_core.judges.location import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.pairing.lineup import Suite
 from oloproof_core.policy.settings import PolicyLike
 from oloproof_core.report.trend import Trend, TrendRun

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from oloproof_core.cli.terminal import JUDGES_FILE
+from oloproof_core.judges.location import DEFAULT_JUDGES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,7 +20,7 @@ store_option = click.option(
 judges_option = click.option(
     "--judges",
     metavar="FILE",
-    default=JUDGES_FILE,
+    default=DEFAULT_JUDGES,
     show_default=True,
     help="Labels and validations.",
 )

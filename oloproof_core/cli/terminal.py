@@ -7,8 +7,7 @@ from itertools import count
 import click
 
 from oloproof_core.interface import CommandLine, Step
-
-JUDGES_FILE = "oloproof-judges.jsonl"
+from oloproof_core.judges.location import DEFAULT_JUDGES
 
 
 class Terminal(CommandLine):
@@ -28,7 +27,7 @@ class Terminal(CommandLine):
         if store := given.get("store"):
             # A URL may hold a password.
             flags += " " + self.option("store", "STORE_URL" if "://" in store else store)
-        if (judges := given.get("judges", JUDGES_FILE)) != JUDGES_FILE:
+        if (judges := given.get("judges", DEFAULT_JUDGES)) != DEFAULT_JUDGES:
             flags += " " + self.option("judges", judges)
         # `evaluators validate` takes one policy, so of several it is given the first.
         lines, policy = [], given.get("policy") or next(iter(given.get("policies", ())), None)

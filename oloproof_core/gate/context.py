@@ -1,16 +1,17 @@
 """Everything that one policy's rules are decided on, and the only place that calls a rule."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from oloproof_core import registry
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.evidence import Evidence, NoGuarantee
-from oloproof_core.gate.people import People
 from oloproof_core.gate.statistic import statistic_for, usual_statistic
 from oloproof_core.judges.history import Histories
-from oloproof_core.judges.measurement import bars_of
 from oloproof_core.judges.standing import Standing, standing
 from oloproof_core.pairing.align import Pairing, awaiting_criteria
 from oloproof_core.policy.direction import direction, required_direction
@@ -24,6 +25,9 @@ from oloproof_core.stats.intervals import Method
 from oloproof_core.stats.statistic import Statistic
 from oloproof_core.stats.tries import Sample
 
+if TYPE_CHECKING:
+    from oloproof_core.gate.people import People
+
 _WHAT_IT_READS = sorted(Rule.model_fields.keys() - {"id", "kind", "basis"})
 
 
@@ -36,6 +40,8 @@ class Context:
         self.on_every_metric = [rule.id for rule in policy.rules if rule.metric == EVERY_METRIC]
         policy = for_each_metric(policy, runs[0])
         if attempt and policy.stages:
+            if len(runs) == 1:
+                raise policy.error(("stages",), "stages need a baseline and a candidate.")
             runs = awaiting_criteria(runs, policy, attempt)
         self.runs, self.policy, self.histories = runs, policy, histories
         self.method = Method(policy.interval)
@@ -48,6 +54,7 @@ class Context:
             name: usual_statistic(paired.criterion, self._run_so_far(paired.compared))
             for name, paired in self.paired.items()
         }
+        self._samples: dict[tuple[object, ...], Sample] = {}
         self._statistics: dict[tuple[object, ...], Statistic] = {}
         self.people = cache(self._people)
         self.rules: list[Rule] = []
@@ -121,17 +128,29 @@ class Context:
         """Whether the rule sees changes negated, because lower is better."""
         return rule.compares and not rule.tries and direction(self.criterion(rule)) == "lower"
 
+    def involves_people(self, rule: Rule) -> bool:
+        """Whether labels could bear on the rule. If not, the code for them is never imported."""
+        return rule.basis == "people" or bool(self.histories.by_id)
+
     def runs_read_by(self, rule: Rule) -> Sequence[Run]:
         """Both runs, or the candidate alone."""
         return self.pairing.runs_with(rule.metric) if rule.compares else self.runs[-1:]
 
     def _people(self, metric: str) -> People:
+        from oloproof_core.gate.people import People
+
         criterion, ids = self.pairing.criteria[metric], self.pairing.case_ids
         runs = self.pairing.runs_with(metric)
-        return People(criterion, runs, ids, self.histories, bars_of(self.policy), self.stages)
+        return People(criterion, runs, ids, self.histories, self.policy, self.stages)
 
     def _cases_of(self, rule: Rule) -> Sample:
         """The rule's cases in the whole suite."""
+        key = rule.metric, rule.compares, rule.cases, *rule.where.items()
+        if key not in self._samples:
+            self._samples[key] = self._select(rule)
+        return self._samples[key]
+
+    def _select(self, rule: Rule) -> Sample:
         paired, ids = self.paired[rule.metric], self.pairing.case_ids
         sample = paired.compared if rule.compares else paired.sample.alone()
         for tag, values in rule.where.items():

@@ -1,21 +1,24 @@
 """Turns rules' rulings into verdicts and an exit status. No rule can opt out of what is here."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from oloproof_core.gate.advice import Advisor, Needs
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.evidence import Evidence, NoGuarantee
-from oloproof_core.gate.label_review import LabelReview, labels_cannot_compare, review_by_labels
 from oloproof_core.gate.review import ReviewReason, review_by_cases
 from oloproof_core.interface import Step
 from oloproof_core.judges.next_steps import steps_for_people
 from oloproof_core.policy.rule import Rule, Ruling, State
 from oloproof_core.stats.goal import Goal
-from oloproof_core.stats.quantiles import TypicalChange
 from oloproof_core.stats.together import holm, shared_level
+
+if TYPE_CHECKING:
+    from oloproof_core.gate.label_review import LabelReview
 
 Unfit = Literal[
     "approximate_method_not_allowed",
@@ -156,22 +159,21 @@ def _decide(context: Context, rule: Rule, level: float) -> Verdict:
     elif context.is_early and alone.state == "PASS" and not _passes_early(rule, evidence):
         alone, unfit = Ruling.undecided("needs_last_stage"), unfit or "needs_last_stage"
     verdict = Verdict(context, rule, evidence, goal, alone, unfit)
-    if by_labels := labels_cannot_compare(context, rule):
-        return replace(verdict, by_labels=by_labels)
-    if verdict.state != "PASS":
-        return verdict
-    if review := review_by_cases(context, rule, evidence):
-        return replace(verdict, review=review)
-    if by_labels := review_by_labels(context, rule, evidence):
-        return replace(verdict, by_labels=by_labels, steps=by_labels.steps)
-    if rule.requires_manual_review:
+    if verdict.state == "PASS":
+        verdict = replace(verdict, review=review_by_cases(context, rule, evidence))
+    if context.involves_people(rule):
+        from oloproof_core.gate.label_review import review_by_labels
+
+        if by_labels := review_by_labels(context, rule, evidence, passes=verdict.state == "PASS"):
+            return replace(verdict, review=None, by_labels=by_labels, steps=by_labels.steps)
+    if verdict.state == "PASS" and rule.requires_manual_review:
         return replace(verdict, review="policy_requires_review")
     return verdict
 
 
 def _passes_early(rule: Rule, evidence: Evidence) -> bool:
-    """The total of an amount has no interval, so part of the suite says nothing of the bill."""
-    return rule.passes_early and not isinstance(evidence.statistic, TypicalChange)
+    """A total has no interval, so part of the suite says nothing of the bill."""
+    return rule.passes_early and evidence.statistic.total is None
 
 
 def _unfit(context: Context, rule: Rule, evidence: Evidence) -> Unfit | None:

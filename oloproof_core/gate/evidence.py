@@ -16,7 +16,7 @@ from oloproof_core.scores.run import Criterion
 from oloproof_core.stats.intervals import NOISELESS, Method
 from oloproof_core.stats.observations import Estimate
 from oloproof_core.stats.regressions import Regressions, regressions
-from oloproof_core.stats.statistic import Mean, Statistic
+from oloproof_core.stats.statistic import Statistic
 from oloproof_core.stats.tries import Sample
 
 
@@ -95,7 +95,7 @@ class Evidence:
 
     def tries(self) -> Sample:
         """Each case's tries as arrays, turned so that higher is better."""
-        if type(self.statistic) is not Mean:
+        if not self.statistic.is_mean_of_tries:
             raise OloproofError("this rule counts single tries. Remove `tries` and `quantile`.")
         lower = required_direction(self.criterion) == "lower"
         return self.sample.turned() if lower else self.sample

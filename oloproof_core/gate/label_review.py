@@ -10,7 +10,8 @@ from oloproof_core.gate.context import Context
 from oloproof_core.gate.evidence import Doubt, Evidence
 from oloproof_core.interface import Step
 from oloproof_core.judges.agreement import leans_to_candidate
-from oloproof_core.judges.finding import Finding, Leniency
+from oloproof_core.judges.finding import Finding
+from oloproof_core.judges.leniency import Leniency
 from oloproof_core.judges.next_steps import label_step, steps_for_candidate
 from oloproof_core.policy.rule import Rule, State
 from oloproof_core.stats.observations import Estimate
@@ -69,15 +70,16 @@ class LabelReview(NamedTuple):
         return "INSUFFICIENT_EVIDENCE" if lacking else "MANUAL_REVIEW"
 
 
-def labels_cannot_compare(context: Context, rule: Rule) -> LabelReview | None:
-    """Labels are kept by run id, so people's labels cannot tell two runs with one id apart."""
+def review_by_labels(
+    context: Context, rule: Rule, evidence: Evidence, *, passes: bool
+) -> LabelReview | None:
+    """Why labels hold the rule, on either basis. `passes` is its state so far."""
     runs = context.runs_read_by(rule)
-    same = rule.basis == "people" and len(runs) == 2 and runs[0].id == runs[1].id
-    return LabelReview("same_run") if same else None
-
-
-def review_by_labels(context: Context, rule: Rule, evidence: Evidence) -> LabelReview | None:
-    """Asked about every rule that passes, on either basis."""
+    # Labels are kept by run id, so they cannot tell two runs with one id apart.
+    if rule.basis == "people" and len(runs) == 2 and runs[0].id == runs[1].id:
+        return LabelReview("same_run")
+    if not passes:
+        return None
     guards = [_contradicted, _overruled]
     if rule.basis == "judge" and not evidence.criterion.deterministic:
         guards = [_lenient, _unvalidated_on_candidate, *guards, _dull, _narrow, _new_rubrics]

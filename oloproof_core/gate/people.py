@@ -12,15 +12,16 @@ import polars as pl
 from oloproof_core._util.arrays import Floats, Mask
 from oloproof_core.gate.evidence import Evidence, Failures
 from oloproof_core.judges.evaluator import Evaluator
-from oloproof_core.judges.events import Bars, Sampled
+from oloproof_core.judges.events import Sampled
 from oloproof_core.judges.finding import Finding, Look
 from oloproof_core.judges.history import Histories, History
-from oloproof_core.judges.measurement import measure
+from oloproof_core.judges.measurement import bars_of, measure
 from oloproof_core.judges.record import Record, record_of
 from oloproof_core.labels.run_labels import RunLabels
 from oloproof_core.labels.subject import Subject
 from oloproof_core.pairing.stages import Stages
 from oloproof_core.policy.direction import direction
+from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Criterion, Run
 from oloproof_core.stats.regressions import Regressions
 from oloproof_core.stats.statistic import Statistic
@@ -86,7 +87,7 @@ class People:
         runs: Sequence[Run],
         case_ids: pl.Series,
         histories: Histories,
-        bars: Bars,
+        policy: Policy,
         stages: Stages | None = None,
     ) -> None:
         subjects = [Subject(run, criterion.name) for run in runs]
@@ -101,7 +102,7 @@ class People:
         ]
         self.candidate = self.sides[-1]
         self._criterion, self._pair = criterion, histories[Evaluator.of(criterion)]
-        self._look = Look(bars, direction(criterion))
+        self._look = Look(bars_of(policy), direction(criterion))
         self._sign = -1 if self._look.better == "lower" else 1
         self.in_sample, self._all_labels = cache(self._in_sample), cache(self._with_all_labels)
         self.overruled = cache(self._overruled)

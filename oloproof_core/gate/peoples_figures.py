@@ -43,8 +43,6 @@ class _Labels(NamedTuple):
 
 def peoples_figures(context: Context, name: str) -> list[ByPeople]:
     """One for each run with a labelled sample, and one for the change if both have."""
-    if not context.histories.by_id:
-        return []
     sample, sides = context.overall[name].sample, context.people(name).sides
     labelled = {n: found for n, side in enumerate(sides) if (found := _labels(side, sample))}
     figures = []

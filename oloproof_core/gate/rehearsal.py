@@ -11,7 +11,6 @@ from oloproof_core.gate.context import Context
 from oloproof_core.gate.evidence import Evidence
 from oloproof_core.policy.rule import Rule
 from oloproof_core.stats.reruns import Reruns, Shape
-from oloproof_core.stats.statistic import Mean
 from oloproof_core.stats.together import shared_level
 
 MOST_FALSE_ALARMS = 0.05
@@ -41,7 +40,7 @@ def can_rehearse(context: Context, rule: Rule) -> bool:
     """A rule with a goal is planned from its interval."""
     evidence = context.evidence(rule)
     paired = evidence.sample.baseline is not None and evidence.scored > 0
-    plain = type(evidence.statistic) is Mean and rule.basis == "judge"
+    plain = evidence.statistic.is_mean_of_tries and rule.basis == "judge"
     return paired and plain and context.goal(rule) is None
 
 

@@ -8,7 +8,6 @@ from typing import Literal
 from oloproof_core.gate.context import Context
 from oloproof_core.gate.evidence import Doubt, Evidence
 from oloproof_core.policy.rule import Rule
-from oloproof_core.stats.quantiles import TypicalChange
 
 ReviewReason = Literal[
     "total_changes_outcome",
@@ -21,11 +20,11 @@ ReviewReason = Literal[
 def review_by_cases(context: Context, rule: Rule, evidence: Evidence) -> ReviewReason | None:
     """Why a rule that passes on this evidence should wait for a person, if it should."""
     sample = evidence.sample
-    if isinstance(statistic := evidence.statistic, TypicalChange):
-        # A few very dear cases, or some that timed out, move the total and not the median.
-        total = evidence.doubting(Doubt(exactly=statistic.of_totals))
-        if statistic.lacking or not context.passes(rule, total):
-            return "total_changes_outcome"
+    # A few very dear cases, or some that timed out, move the total and not the median.
+    if (total := evidence.statistic.total) and (
+        total.lacking or not context.passes(rule, evidence.doubting(Doubt(exactly=total.change)))
+    ):
+        return "total_changes_outcome"
     extremes = [] if sample.complete.all() else sample.extremes()
     if not all(context.passes(rule, evidence.on(extreme)) for extreme in extremes):
         return "missing_cases_change_outcome"

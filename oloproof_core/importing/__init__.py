@@ -1,1 +1,5 @@
-"""What importers share."""
+"""What importers share. The reader of each format loads on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -97,6 +97,15 @@ def header_among(rows: Sequence[list[str]]) -> Header | None:
     wide = [index for index, row in enumerate(rows) if len(_filled(row)) > 1]
     if not wide:
         return None
+    familiar = next((index for index in wide if _is_familiar(rows[index])), None)
+    chosen = _likeliest_header(rows, wide) if familiar is None else familiar
+    cells = rows[chosen]
+    # A spreadsheet can save thousands of empty columns.
+    cells = cells[: max(_span(cells), WITHIN_ROWS)]
+    return Header(cells, chosen + 1, rows[:chosen], rows[chosen + 1 :])
+
+
+def _likeliest_header(rows: Sequence[list[str]], wide: list[int]) -> int:
     usual = sorted(_span(rows[index]) for index in wide)[len(wide) // 2]
     best = None
     for index in wide:
@@ -105,13 +114,7 @@ def header_among(rows: Sequence[list[str]]) -> Header | None:
                 best = index
         elif best is not None and _span(rows[best]) >= usual:
             break
-    else:
-        best = best if best is not None and _span(rows[best]) >= usual else None
-    chosen = next((i for i in wide if _is_familiar(rows[i])), wide[0] if best is None else best)
-    cells = rows[chosen]
-    # A spreadsheet can save thousands of empty columns.
-    cells = cells[: max(_span(cells), WITHIN_ROWS)]
-    return Header(cells, chosen + 1, rows[:chosen], rows[chosen + 1 :])
+    return best if best is not None and _span(rows[best]) >= usual else wide[0]
 
 
 def _filled(row: list[str]) -> list[str]:

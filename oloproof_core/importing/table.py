@@ -8,6 +8,7 @@ from oloproof_core.errors import OloproofError
 from oloproof_core.scores.free_text import shown_name
 from oloproof_core.scores.source import Source
 
+ZIP = b"PK\x03\x04"
 MAX_COLUMNS = 1000
 TOO_WIDE = f"it has more than the limit of {MAX_COLUMNS:,} columns. Remove some."
 

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from oloproof_core import importing as readers
 from oloproof_core.errors import OloproofError
-from oloproof_core.importing import delimited, table_objects, table_parquet, table_workbook
-from oloproof_core.importing.table import Table
+from oloproof_core.importing.table import ZIP, Table
 from oloproof_core.scores.source import Source
 
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(r'\{\s*["}]|\[\s*[\[{\]]')
 
 
@@ -21,7 +22,7 @@ def table_format(source: Source) -> str | None:
         return None
     if source.head.startswith(b"PAR1"):
         return "parquet"
-    if source.head.startswith(table_workbook.SIGNATURES):
+    if source.head.startswith((ZIP, _OLD_WORKBOOK)):
         return "workbook"
     return "json" if _JSON.match(source.opening) else "csv"
 
@@ -34,12 +35,12 @@ def table_columns(source: Source) -> list[str]:
     with suppress(OloproofError):
         match table_format(source):
             case "frame":
-                return table_objects.columns_in_memory(source.rows)
+                return readers.table_objects.columns_in_memory(source.rows)
             case "parquet":
-                return table_parquet.columns(source)
+                return readers.table_parquet.columns(source)
             case "json":
-                return table_objects.first_keys(source)
-            case "csv" if header := delimited.header_of(source):
+                return readers.table_objects.first_keys(source)
+            case "csv" if header := readers.delimited.header_of(source):
                 return header.cells
     return []
 
@@ -54,15 +55,15 @@ def read_table(
     skip = skip or (lambda _: False)
     match table_format(source):
         case "frame":
-            table = table_objects.read_in_memory(source, skip)
+            table = readers.table_objects.read_in_memory(source, skip)
         case "parquet":
-            table = table_parquet.read(source, skip)
+            table = readers.table_parquet.read(source, skip)
         case "workbook":
-            table = table_workbook.read(source, sheet)
+            table = readers.table_workbook.read(source, sheet)
         case "json":
-            table = table_objects.read_json(source, skip)
+            table = readers.table_objects.read_json(source, skip)
         case "csv":
-            table = delimited.read(source)
+            table = readers.delimited.read(source)
         case _:
             raise source.error("it is a folder. Name a file in it.")
     return replace(table, frame=table.frame[[c for c in table.frame.columns if not skip(c)]])

@@ -6,7 +6,7 @@ import polars as pl
 
 from oloproof_core.importing.delimited import tidied
 from oloproof_core.importing.headers import WITHIN_ROWS, header_among
-from oloproof_core.importing.table import Table
+from oloproof_core.importing.table import ZIP, Table
 from oloproof_core.importing.workbook_limits import DAMAGED, check_archive
 from oloproof_core.interface import retry
 from oloproof_core.scores.free_text import is_showable, shown_name
@@ -15,13 +15,11 @@ from oloproof_core.scores.source import Source
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
 
 def read(source: Source, sheet: str | None) -> Table:
     import fastexcel
 
-    if source.head.startswith(SIGNATURES[0]):
+    if source.head.startswith(ZIP):
         check_archive(source)
     try:
         with source.open() as file:

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from oloproof_core.judges.finding import Finding, Flaw, Judged, Leniency, Look, Shortfall, Table
+from oloproof_core.judges.finding import Finding, Flaw, Judged, Look, Shortfall, Table
 from oloproof_core.judges.label import choice_of
+from oloproof_core.judges.leniency import Leniency
 from oloproof_core.stats.intervals import Method, Tally
 from oloproof_core.stats.observations import Estimate
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from statistics import median
 
 from oloproof_core.judges.agreement import measure_bias
-from oloproof_core.judges.finding import Finding, Judged, Leniency, Look, Shortfall
+from oloproof_core.judges.finding import Finding, Judged, Look, Shortfall
 from oloproof_core.judges.label import BLANK, Label
+from oloproof_core.judges.leniency import Leniency
 
 
 def measure_scores(look: Look, judged: Sequence[Judged], *, width: float) -> Finding:

@@ -12,6 +12,7 @@ from oloproof_core.pairing.versions import plainly_spelt
 from oloproof_core.scores.run import Criterion, Judge, Kind
 
 VERDICT_SUFFIX = "_passed"
+FIRST_SAMPLE = 60
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,10 @@ from pydantic import AwareDatetime, Field, model_validator
 
 from oloproof_core._util.model import Model
 from oloproof_core.judges.evaluator import Evaluator
-from oloproof_core.judges.label import Label, Preferred
+from oloproof_core.judges.label import Answer, Label, Preferred
 from oloproof_core.scores.run import Better
 
 FORMAT_VERSION = 2
-
-Answer: TypeAlias = tuple[str, str]
-"""A run's id and a case's: one output that people and the judge both saw."""
 
 
 class Bars(Model):

@@ -10,19 +10,16 @@ from functools import cache
 from itertools import count
 from operator import itemgetter
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from oloproof_core._util.files import OWN_FOLDER, cannot_write, make_ignored_folder, write_whole
 from oloproof_core.errors import OloproofError, printable
-from oloproof_core.interface import option
 from oloproof_core.judges.events import FORMAT_VERSION, Defined, Event, Retired, Sampled
+from oloproof_core.judges.location import JudgesFile, is_absent
 from oloproof_core.scores.source import Source
 
-JudgesFile: TypeAlias = str | os.PathLike[str]
-
-DEFAULT_JUDGES = "oloproof-judges.jsonl"
 _LOCK_SECONDS = 30
 _START = "00000000"
 
@@ -78,22 +75,13 @@ class _Contents(NamedTuple):
     merged_checks: tuple[str, ...] = ()
 
 
-def read_lines(path: JudgesFile, *, may_be_new: bool = False) -> list[Line]:
-    """The lines in an order that does not depend on which way git merged them.
-
-    Only a file of the default name may be absent, since a mistyped path would drop every label.
-    """
-    missing = os.fspath(path) and not may_be_new and _is_absent(path)
-    if missing and not (Path(path).name == DEFAULT_JUDGES and Path(path).parent.is_dir()):
-        raise OloproofError(
-            f"{printable(os.fspath(path))}: there is no such judges file. Check "
-            f"{option('judges')}. If nothing is labelled yet, create it as an empty file."
-        )
+def read_lines(path: JudgesFile) -> list[Line]:
+    """The lines in an order that does not depend on which way git merged them."""
     return _read(path).lines
 
 
 def _read(path: JudgesFile) -> _Contents:
-    if os.fspath(path) and _is_absent(path):
+    if is_absent(path):
         return _Contents([], "", _START)
     source = Source(path)
     text, check = source.text(), _START
@@ -128,15 +116,6 @@ def _read(path: JudgesFile) -> _Contents:
         branch_ends.add(check)
     lines = [line for _, line in sorted(placed, key=itemgetter(0))]
     return _Contents(lines, text, check, tuple(sorted(branch_ends - {check})))
-
-
-def _is_absent(path: JudgesFile) -> bool:
-    """A file that cannot be reached is not absent: it may hold labels that would block."""
-    try:
-        os.lstat(path)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError)
-    return False
 
 
 def _diagnosis(line: str) -> str:

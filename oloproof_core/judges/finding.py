@@ -1,12 +1,13 @@
 """One look at a sample: its share of the allowed error, and what it finds."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 from oloproof_core.judges.events import Bars
 from oloproof_core.judges.label import Label
+from oloproof_core.judges.leniency import Leniency
 from oloproof_core.scores.run import Better
 from oloproof_core.stats.intervals import Method, Tally
 from oloproof_core.stats.observations import Estimate
@@ -52,18 +53,6 @@ class Look:
         tally = Tally.of(outcomes, 0, 1)
         lower, upper, _ = Method().interval(tally, self.level)
         return Estimate(tally.mean, lower, upper)
-
-
-class Leniency(NamedTuple):
-    """How far a judge's values were measured to lie above people's, and below them."""
-
-    above: float = 0.0
-    below: float = 0.0
-
-    @classmethod
-    def worst(cls, measured: Iterable["Leniency"]) -> Self:
-        """The largest gap in each direction."""
-        return cls(*map(max, zip(cls(), cls(), *measured, strict=True)))
 
 
 class Table(NamedTuple):

@@ -1,24 +1,21 @@
 """Replays the judges file into what is known of each evaluator."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 from oloproof_core.judges.evaluator import Evaluator
-from oloproof_core.judges.events import (
-    Answer,
-    Attempted,
-    Defined,
-    Labelled,
-    LabelledMany,
-    Retired,
-    Sampled,
-)
-from oloproof_core.judges.file import JudgesFile, Line, read_lines
-from oloproof_core.judges.finding import Finding
-from oloproof_core.judges.label import Label
+from oloproof_core.judges.label import Answer, Label
+from oloproof_core.judges.location import JudgesFile, check_may_be_absent, is_absent
 from oloproof_core.judges.votes import Votes
+
+if TYPE_CHECKING:
+    from oloproof_core.judges.events import Attempted, Labelled, LabelledMany, Retired, Sampled
+    from oloproof_core.judges.file import Line
+    from oloproof_core.judges.finding import Finding
 
 Labels: TypeAlias = dict[Answer, Label]
 
@@ -36,7 +33,7 @@ class History:
     """One evaluator's samples, labels, attempts to validate it, and retirements."""
 
     evaluator: Evaluator
-    others: Mapping[str, "History"] = field(default_factory=dict, repr=False, compare=False)
+    others: Mapping[str, History] = field(default_factory=dict, repr=False, compare=False)
     """Every evaluator in the file, since judge versions that share labels share their looks."""
     votes: Votes = field(default_factory=Votes)
     samples: list[Sampled] = field(default_factory=list)
@@ -63,15 +60,16 @@ class History:
         """Replay one more line."""
         event = line.event
         self.findings.clear()
-        if isinstance(event, Labelled | LabelledMany):
-            self._add_labels(event)
-        elif isinstance(event, Sampled):
-            self._add_sample(event, line)
-        elif isinstance(event, Attempted):
-            self._add_attempt(event, line)
-        elif isinstance(event, Retired):
-            self.retirement, self.validation = event, None
-            self._retirement_lines.append(line)
+        match event.event:
+            case "label" | "labels":
+                self._add_labels(event)
+            case "sample":
+                self._add_sample(event, line)
+            case "validation":
+                self._add_attempt(event, line)
+            case "retirement":
+                self.retirement, self.validation = event, None
+                self._retirement_lines.append(line)
 
     @property
     def next_look(self) -> int:
@@ -111,7 +109,7 @@ class History:
         )
         return max(spent, default=self.looks) + 1
 
-    def _shares_labels(self, other: "History", answers: set[Answer]) -> bool:
+    def _shares_labels(self, other: History, answers: set[Answer]) -> bool:
         """Whether another judge version was measured on an attested sample that this one reuses.
 
         Its run has another id, so the labels are known by their cases: under the same criterion,
@@ -129,7 +127,7 @@ class History:
         return all(self.votes.label(own[c]) == other.votes.label(theirs[c]) for c in common)
 
     def _add_labels(self, event: Labelled | LabelledMany) -> None:
-        cases = [event.case_id] if isinstance(event, Labelled) else event.cases
+        cases = [event.case_id] if event.event == "label" else event.cases
         # Every gate measures a validated judge on its later samples, and leaves no line here.
         # So their labels count as measured, but for a slip that is put right at once.
         for case in cases if self.validation else ():
@@ -184,17 +182,23 @@ class Histories:
     def __init__(self, lines: Sequence[Line] = ()) -> None:
         self.by_id: dict[str, History] = {}
         self._lines: list[Line] = []
-        for line in sorted(lines, key=lambda line: not isinstance(line.event, Defined)):
+        for line in sorted(lines, key=lambda line: line.event.event != "evaluator"):
             self.add(line)
 
     @classmethod
     def read(cls, path: JudgesFile | None, *, may_be_new: bool = False) -> Self:
         """Replay a judges file. Without one, nothing is known."""
-        return cls(() if path is None else read_lines(path, may_be_new=may_be_new))
+        if path is not None and not is_absent(path):
+            from oloproof_core.judges.file import read_lines
+
+            return cls(read_lines(path))
+        if path is not None and not may_be_new:
+            check_may_be_absent(path)
+        return cls()
 
     def add(self, line: Line) -> None:
         """Replay one more line."""
-        if isinstance(line.event, Defined):
+        if line.event.event == "evaluator":
             self.by_id.setdefault(line.event.evaluator, History(line.event.definition, self.by_id))
         self.by_id[line.event.evaluator].add(line)
         self._lines.append(line)
@@ -207,7 +211,7 @@ class Histories:
         history = History(evaluator)
         for line in self._lines:
             if (event := line.event).evaluator in alike:
-                if isinstance(event, Sampled) and event.evaluator != evaluator.id:
+                if event.event == "sample" and event.evaluator != evaluator.id:
                     # It is random, but no head of this spelling's order.
                     event = event.model_copy(update={"attested": True})
                 history.add(line._replace(event=event))

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from statistics import median
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from oloproof_core.scores.columns import PREFERENCES
 
 Preferred = Literal["candidate", "tie", "baseline"]
+Answer: TypeAlias = tuple[str, str]
+"""A run's id and a case's: one output that people and the judge both saw."""
 T = TypeVar("T")
 
 # Two scores further apart than this share of their scale are a disagreement.

@@ -10,10 +10,11 @@ import polars as pl
 from oloproof_core.errors import OloproofError
 from oloproof_core.judges.agreement import measure_choices
 from oloproof_core.judges.concordance import measure_scores
-from oloproof_core.judges.events import Answer, Bars, Sampled
-from oloproof_core.judges.finding import Finding, Judged, Leniency, Look
+from oloproof_core.judges.events import Bars, Sampled
+from oloproof_core.judges.finding import Finding, Judged, Look
 from oloproof_core.judges.history import History, Labels
-from oloproof_core.judges.label import BLANK, choice_of
+from oloproof_core.judges.label import BLANK, Answer, choice_of
+from oloproof_core.judges.leniency import Leniency
 from oloproof_core.judges.remedy import remedy
 from oloproof_core.policy.patterns import first_group
 from oloproof_core.policy.settings import Policy

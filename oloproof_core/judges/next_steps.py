@@ -1,14 +1,18 @@
 """The steps that would get the labels that a judge or a rule lacks."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from oloproof_core.interface import Step
-from oloproof_core.judges.evaluator import Evaluator, verdict_serving
-from oloproof_core.judges.finding import Finding
+from oloproof_core.judges.evaluator import FIRST_SAMPLE, Evaluator, verdict_serving
 from oloproof_core.judges.history import Histories
-from oloproof_core.judges.remedy import FIRST_SAMPLE
 from oloproof_core.judges.standing import Standing
 from oloproof_core.scores.run import Criterion, Run
+
+if TYPE_CHECKING:
+    from oloproof_core.judges.finding import Finding
 
 
 def label_step(run_ids: Iterable[str], criterion: str, size: int = FIRST_SAMPLE) -> Step:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from oloproof_core.judges.evaluator import FIRST_SAMPLE
 from oloproof_core.judges.events import Sampled
 from oloproof_core.judges.history import History
-from oloproof_core.judges.remedy import FIRST_SAMPLE
 
 
 class Levels(NamedTuple):

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from oloproof_core.judges.evaluator import FIRST_SAMPLE
 from oloproof_core.judges.events import Sampled
 from oloproof_core.judges.finding import Finding, Remedy
 from oloproof_core.stats.goal import Goal
 from oloproof_core.stats.intervals import Method, Tally
 from oloproof_core.stats.sample_size import MOST_CASES, Planner, Population
 
-FIRST_SAMPLE = 60
 _TOO_FEW_TO_GIVE_UP = 20
 
 

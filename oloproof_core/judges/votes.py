@@ -1,10 +1,14 @@
 """What each person said of each answer."""
 
-from collections.abc import Iterable
-from typing import TypeAlias
+from __future__ import annotations
 
-from oloproof_core.judges.events import Answer, Labelled, LabelledMany
-from oloproof_core.judges.label import BLANK, Label, majority
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeAlias
+
+from oloproof_core.judges.label import BLANK, Answer, Label, majority
+
+if TYPE_CHECKING:
+    from oloproof_core.judges.events import Labelled, LabelledMany
 
 _Voter: TypeAlias = tuple[str, str]
 """The name that the run was labelled under, empty for its first, and the person's in lower case."""

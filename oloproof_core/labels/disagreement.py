@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
-from oloproof_core.judges.events import Answer
 from oloproof_core.judges.history import History
-from oloproof_core.judges.label import SCORES_APART, Label, choice_of
+from oloproof_core.judges.label import SCORES_APART, Answer, Label, choice_of
 from oloproof_core.labels.subject import Subject
 
 

@@ -10,9 +10,10 @@ from oloproof_core.errors import OloproofError
 from oloproof_core.interface import option
 from oloproof_core.judges.evaluator import Evaluator, score_served
 from oloproof_core.judges.events import Defined, Event, Labelled, LabelledMany, Sampled
-from oloproof_core.judges.file import JudgesFile, Line, appending
+from oloproof_core.judges.file import Line, appending
 from oloproof_core.judges.history import Histories
 from oloproof_core.judges.label import BLANK, Label
+from oloproof_core.judges.location import JudgesFile
 from oloproof_core.labels.sampling import Draw, covered
 from oloproof_core.labels.subject import Subject
 from oloproof_core.scores.reading import checked_name

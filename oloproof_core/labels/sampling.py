@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from oloproof_core.errors import OloproofError, quote_name
-from oloproof_core.judges.remedy import FIRST_SAMPLE
+from oloproof_core.judges.evaluator import FIRST_SAMPLE
 from oloproof_core.labels.subject import Subject
 
 

@@ -16,6 +16,7 @@ from pydantic import (
 from oloproof_core import registry
 from oloproof_core._util.model import Model
 from oloproof_core.errors import FAULTS_LISTED, OloproofError, printable, quote, refusal, suggest
+from oloproof_core.interface import option
 from oloproof_core.policy.document import Document, KeyPath, read_document
 from oloproof_core.policy.reading import ReadSettings
 from oloproof_core.policy.requirements import unmet
@@ -134,6 +135,16 @@ def load_policy(policy: PolicyLike) -> Policy:
             problem = f"the rule id {quote(rule.id)} is repeated. Give each rule its own."
             raise document.error(("rules", index, "id"), problem)
     return loaded.model_copy(update={"rules": tuple(rules.values())})
+
+
+def check_attempt(policies: Sequence[Policy], attempt: str | None) -> None:
+    """Stages need an attempt, and an attempt needs stages."""
+    staged = next((policy for policy in policies if policy.stages), None)
+    if staged is None and attempt is not None:
+        raise OloproofError(f"{option('attempt')} is for a policy with `stages`. Leave it out.")
+    if staged and not (attempt or "").strip():
+        problem = f"stages need {option('attempt', 'ID')}, such as the commit, to set their order."
+        raise staged.error(("stages",), problem)
 
 
 def rule_class(kind: str) -> type[Rule]:

@@ -1,38 +1,39 @@
 """Puts the facts about a judge and their sentences together."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from oloproof_core.interface import Step, current
-from oloproof_core.judges.events import Sampled
-from oloproof_core.judges.finding import Finding
 from oloproof_core.judges.standing import Standing
-from oloproof_core.labels.disagreement import Pair, pairs_of_labellers
 from oloproof_core.report.judge_results import (
     CheckedRun,
     Confusion,
     Figure,
     JudgeStanding,
-    LabellerPair,
-    Labellers,
     Measurement,
-    Validation,
 )
 from oloproof_core.scores.columns import PREFERENCES
 from oloproof_core.scores.run import Criterion
 from oloproof_core.stats.observations import Estimate
 from oloproof_core.wording import judges as words
 
+if TYPE_CHECKING:
+    from oloproof_core.judges.events import Sampled
+    from oloproof_core.judges.finding import Finding
+
 
 def describe_standing(judge: Standing, steps: Sequence[Step]) -> JudgeStanding:
     """Where a judge stands, and what could change that."""
-    history, checked_on = judge.history, _checked_runs(judge.samples)
+    history, checked_on = judge.history, checked_runs(judge.samples)
     attempt = history.validation.attempt if history.validation else None
     act = history.retirement or attempt or next(reversed(history.attempts), None)
     return JudgeStanding(
         evaluator=history.evaluator.id,
         criterion=judge.criterion.name,
         kind=judge.criterion.kind,
-        judges=_names(judge.criterion),
+        judges=judge_names(judge.criterion),
         status=judge.status,
         summary=words.standing_summary(judge, act, [run.name for run in checked_on]),
         labels=len(history.votes),
@@ -40,42 +41,14 @@ def describe_standing(judge: Standing, steps: Sequence[Step]) -> JudgeStanding:
         checked_on=checked_on,
         by=act.by if act else None,
         at=act.at if act else None,
-        measurement=_measurement(judge.finding, judge.samples) if judge.finding else None,
+        measurement=describe_finding(judge.finding, judge.samples) if judge.finding else None,
         steps=list(steps),
         commands=current().commands(steps),
     )
 
 
-def describe_attempt(tried: Standing, steps: Sequence[Step], *, trusted: bool) -> Validation:
-    """What one attempt found. `trusted` is whether gates rely on the judge after it."""
-    sampled = ((sample.run, case) for sample in tried.samples for case in sample.cases)
-    return Validation(
-        evaluator=tried.history.evaluator.id,
-        criterion=tried.criterion.name,
-        judges=_names(tried.criterion),
-        validated=tried.trusted,
-        still_trusted=trusted and not tried.trusted,
-        checked_on=_checked_runs(tried.samples),
-        measurement=_measurement(tried.finding, tried.samples) if tried.finding else None,
-        labellers=describe_labellers(pairs_of_labellers(tried.history, sampled)),
-        steps=list(steps),
-        commands=current().commands(steps),
-    )
-
-
-def describe_labellers(pairs: Sequence[Pair]) -> Labellers | None:
-    """How often people agree with each other, if any two labelled one answer."""
-    if not pairs:
-        return None
-    agreement = sum(pair.agreed for pair in pairs) / sum(pair.cases for pair in pairs)
-    return Labellers(
-        agreement=agreement,
-        pairs=[LabellerPair(**pair._asdict()) for pair in pairs],
-        summary=words.labellers_summary(agreement, pairs),
-    )
-
-
-def _measurement(found: Finding, samples: Sequence[Sampled]) -> Measurement:
+def describe_finding(found: Finding, samples: Sequence[Sampled]) -> Measurement:
+    """A judge against the labels of these samples."""
     main, table, cells = _figure(found.main, found.bar), found.table, found.cells
     caught, failures = found.failures or (None, None)
     preferences = None
@@ -119,10 +92,12 @@ def _figure(shown: Estimate, bar: float | None = None) -> Figure:
     return Figure(**shown._asdict(), text=words.rate(shown, bar))
 
 
-def _checked_runs(samples: Sequence[Sampled]) -> list[CheckedRun]:
+def checked_runs(samples: Sequence[Sampled]) -> list[CheckedRun]:
+    """The runs that the samples were drawn from."""
     names = {sample.run: sample.run_name for sample in samples}
     return [CheckedRun(id=run, name=name) for run, name in names.items()]
 
 
-def _names(criterion: Criterion) -> list[str]:
+def judge_names(criterion: Criterion) -> list[str]:
+    """The judges that the criterion names."""
     return [str(judge) for judge in criterion.judges if any(judge)]

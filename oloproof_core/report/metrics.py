@@ -1,6 +1,7 @@
 """Describes each criterion for the report."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from oloproof_core.judges.evaluator import Evaluator
 from oloproof_core.policy.direction import direction
 from oloproof_core.report.cases import case_changes, largest_drops, preferences
 from oloproof_core.report.measures import bounded, describe_measures, finite
-from oloproof_core.report.people import describe_people
 from oloproof_core.report.results import IDS_LISTED, Group, Metric, movement_of
 from oloproof_core.report.spread import spread
 from oloproof_core.scores.run import Better
@@ -107,10 +107,18 @@ def _describe(
         spread=spread(values, criterion, is_change),
         measures=describe_measures(context, name),
         groups=groups,
-        **describe_people(context, name),
+        **_by_people(context, name),
         cases=case_changes(criterion, sample, ids, better),
         preferences=preferences(sample.candidate) if criterion.kind == "preference" else None,
     )
+
+
+def _by_people(context: Context, name: str) -> dict[str, Any]:
+    if not context.histories.by_id:
+        return {"people": [], "corrected": None}
+    from oloproof_core.report.people import describe_people
+
+    return describe_people(context, name)
 
 
 def _groups(context: Context, name: str, better: Better | None, tag: str) -> list[Group]:

@@ -99,6 +99,8 @@ def checked_run(
 def _clusters(cells: Cells) -> Names:
     """A placeholder, taken for a name, would make one cluster of all the cases that have none."""
     cluster = names_without_content(cells, "cluster", "hash")
+    if "cluster" not in cells.frame:
+        return cluster
     placeholders = cluster.values.str.contains(_NO_CLUSTER)
     return cluster.blanked(cluster.where(placeholders)) if placeholders.any() else cluster
 
@@ -165,6 +167,8 @@ def _tags(cells: Cells, case: Names) -> dict[str, pl.Series]:
 
 
 def _rubrics(cells: Cells, order: Indices) -> pl.Series | None:
+    if "rubric" not in cells.frame:
+        return None
     rubrics = cells.hashes("rubric")
     return None if rubrics.blank.all() else rubrics.values.gather(rubrics.codes[order])
 

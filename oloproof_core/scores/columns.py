@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from difflib import get_close_matches
 
 from oloproof_core.errors import quote
 
@@ -48,7 +47,7 @@ def column_fault(headers: Sequence[str]) -> str | None:
             "its first column looks like a data frame's index. Delete it, or save with "
             "to_csv(index=False) in pandas or row.names=FALSE in R."
         )
-    near = {i: get_close_matches(names[i][:40], COLUMNS, n=1, cutoff=0.75) for i in unknown[:10]}
+    near = {i: _nearest(names[i]) for i in unknown[:10]}
     if "case_id" not in names and not any(near.values()):
         return f"it has no column case_id. A scores file has {_LAYOUT}."
     if unknown:
@@ -67,3 +66,9 @@ def column_fault(headers: Sequence[str]) -> str | None:
         if not set(needed) & set(names):
             return f"it has no column {' or '.join(needed[:2])}. A scores file has {_LAYOUT}."
     return None
+
+
+def _nearest(name: str) -> list[str]:
+    from difflib import get_close_matches
+
+    return get_close_matches(name[:40], COLUMNS, n=1, cutoff=0.75)

@@ -51,6 +51,8 @@ def names_without_content(
 ) -> Names:
     """A column of names, in which a sentence is hashed, kept or refused as the user chose."""
     names = cells.coded(column, blanks=not required)
+    if column not in cells.frame and not required:
+        return names
     sentences = reads_as_sentence(names.values)
     if column == "criterion":
         # Importers make one word of a metric's name, which is long in some scripts.

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias, cast
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from oloproof_core._util.limits import MAX_FILE_BYTES, MAX_ROWS, TOO_LARGE, TOO_MANY_ROWS
 from oloproof_core._util.progress import PROGRESS
@@ -147,6 +146,8 @@ class Source:
 
     def text(self) -> str:
         """The whole text, in whichever supported encoding it has."""
+        from charset_normalizer import from_bytes
+
         with self.open() as file:
             # An empty sample leaves the choice to what decodes, not to how the ids look.
             match = from_bytes(

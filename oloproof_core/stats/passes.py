@@ -14,6 +14,8 @@ from oloproof_core.stats.tries import Ranges, Tries
 class PassesOf(Mean):
     """The chance that at least `j` of `k` tries at a case pass. Tries short of `k` are missing."""
 
+    is_mean_of_tries = False
+
     j: int
     k: int
     good: float = 1

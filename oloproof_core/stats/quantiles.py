@@ -12,7 +12,7 @@ from oloproof_core.stats.distribution import Distribution
 from oloproof_core.stats.goal import Goal
 from oloproof_core.stats.intervals import Interval, Method
 from oloproof_core.stats.sample_size import Population
-from oloproof_core.stats.statistic import Statistic
+from oloproof_core.stats.statistic import Statistic, Total
 from oloproof_core.stats.together import shared_level
 from oloproof_core.stats.tries import Tries
 
@@ -93,17 +93,12 @@ class TypicalChange(Quantile):
         changes = Tries.of(relative_change(seconds, firsts), counts)
         return Distribution(changes, self.sample.clusters, -1, math.inf)
 
-    @property
-    def lacking(self) -> int:
-        """The cases in which the candidate lacks a larger share of its tries than the baseline."""
-        before, after = (side.scored / side.counts for side in self.sample.sides)
-        return int((after < before).sum())
-
-    @property
-    def of_totals(self) -> float:
-        """The change in the sum of the paired cases' means."""
-        before, after = (self.case_values(side)[self.known].sum() for side in self.sample.sides)
-        return float(relative_change(after, before))
+    @cached_property
+    def total(self) -> Total:
+        sides = self.sample.sides
+        before, after = (self.case_values(side)[self.known].sum() for side in sides)
+        had, has = (side.scored / side.counts for side in sides)
+        return Total(float(relative_change(after, before)), int((has < had).sum()))
 
 
 @dataclass(frozen=True, eq=False)

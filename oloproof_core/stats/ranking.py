@@ -43,7 +43,7 @@ class Contest:
         places = [math.inf if own.estimate is None else sign * own.estimate for own in self.own]
         self.order = sorted(range(len(samples)), key=places.__getitem__)
         """The best estimate first."""
-        plain = method.plugin.name == DEFAULT_METHOD and type(self.own[0]) is Mean
+        plain = method.plugin.name == DEFAULT_METHOD and self.own[0].is_mean_of_tries
         self._units = [self._worst_and_best(sample) for sample in samples] if plain else None
 
     def change(self, rival: int, system: int) -> Statistic:

@@ -6,7 +6,7 @@ Rules, guards, advice and reports know only `Statistic`. A new one is a subclass
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, NamedTuple, Self
 
 from oloproof_core._util.arrays import Floats, Mask
 from oloproof_core.stats.goal import Goal
@@ -16,9 +16,20 @@ from oloproof_core.stats.sample_size import Population
 from oloproof_core.stats.tries import Ranges, Sample, Tries
 
 
+class Total(NamedTuple):
+    """The change in the sum over cases, which a figure about the typical case can hide."""
+
+    change: float
+    lacking: int
+    """The cases in which the candidate lacks a larger share of its tries than the baseline."""
+
+
 @dataclass(frozen=True, eq=False)
 class Statistic(ABC):
     """A figure about a sample: of the candidate, or of its change if there is a baseline."""
+
+    is_mean_of_tries: ClassVar[bool] = False
+    """Whether the figure is the tries' plain mean, so that a rule may as well count them."""
 
     sample: Sample
     _intervals: dict[tuple[Method, float], Interval] = field(default_factory=dict, init=False)
@@ -45,6 +56,11 @@ class Statistic(ABC):
     def sensitivity(self) -> float:
         """The most that the figure rises when the tries' mean rises by 1; negative if it falls."""
         return 1
+
+    @property
+    def total(self) -> Total | None:
+        """What a rule that passes on this figure must pass on as well, if anything."""
+        return None
 
     def case_values(self, tries: Tries) -> Floats:
         """The value to show for each case of one side; NaN if it has none."""
@@ -87,6 +103,8 @@ class Statistic(ABC):
 @dataclass(frozen=True, eq=False)
 class Mean(Statistic):
     """The mean over cases, or clusters, of each case's mean over its tries."""
+
+    is_mean_of_tries = True
 
     def ranges(self, tries: Tries) -> Ranges:
         """Each case's bounded value on one side."""

@@ -1,17 +1,22 @@
 """What is said of a judge, of a finding against people's labels, and of an import of labels."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from oloproof_core.errors import counted
-from oloproof_core.judges.events import Attempted, Retired, Sampled
-from oloproof_core.judges.finding import Finding, Flaw, Shortfall
 from oloproof_core.judges.label import Label, choice_of
 from oloproof_core.judges.standing import Standing
-from oloproof_core.labels.disagreement import Pair
 from oloproof_core.scores.columns import PREFERENCES
 from oloproof_core.scores.run import Kind
 from oloproof_core.stats.observations import Estimate
 from oloproof_core.wording.figures import Units
+
+if TYPE_CHECKING:
+    from oloproof_core.judges.events import Attempted, Retired, Sampled
+    from oloproof_core.judges.finding import Finding, Flaw, Shortfall
+    from oloproof_core.labels.disagreement import Pair
 
 _FLAWS: dict[Flaw | None, str] = {
     "below_bar": "its measured figure is itself no better than the bar",

@@ -17,13 +17,15 @@ _BORROWED = (
 )
 
 
-def explain_label_review(review: LabelReview, units: Units) -> str:
-    """The cause, and then the remedy."""
-    return _cause(review, units) + _TWIN * review.twin
+def explanation_with_labels(verdict: Verdict) -> str:
+    """Why labels hold the rule and the remedy, or else its own sentence with any caveat."""
+    if review := verdict.by_labels:
+        units = Units.of(verdict.evidence.criterion, verdict.rule.compares)
+        return _cause(review, units) + _TWIN * review.twin
+    return verdict.alone.explanation + _caveat(verdict)
 
 
-def caveat(verdict: Verdict) -> str:
-    """What to add to a rule's own sentence about the labels behind it."""
+def _caveat(verdict: Verdict) -> str:
     rule = verdict.rule
     undecided = rule.basis == "people" and verdict.state == "INSUFFICIENT_EVIDENCE"
     if undecided and any(side.borrowed.any() for side in verdict.context.people(rule.metric).sides):

@@ -11,7 +11,8 @@ from oloproof_core.interface import Step, command, current
 from oloproof_core.wording.people import by_people
 
 if TYPE_CHECKING:
-    from oloproof_core.report.judge_results import JudgeStanding, Validation
+    from oloproof_core.report.judge_results import JudgeStanding
+    from oloproof_core.report.label_results import Validation
     from oloproof_core.report.results import Metric, Movement, Report
 
 MOVEMENTS = {"worse": "got worse", "rose": "rose", "fell": "fell", "better": "got better"}

@@ -4,23 +4,20 @@ from oloproof_core.errors import counted
 from oloproof_core.gate.decide import Verdict
 from oloproof_core.interface import command
 from oloproof_core.policy.rule import Rule
-from oloproof_core.stats.quantiles import TypicalChange
 from oloproof_core.wording.advice import advise, missing_labels
 from oloproof_core.wording.figures import Units
-from oloproof_core.wording.label_review import caveat, explain_label_review
 
 
 def explanation(verdict: Verdict) -> str:
     """The rule's own sentence, unless the core overrode its answer."""
-    if verdict.by_labels:
-        units = Units.of(verdict.evidence.criterion, verdict.rule.compares)
-        return explain_label_review(verdict.by_labels, units)
-    hidden = " By the scores alone, the rule would FAIL." * verdict.hides_failure
-    return (
-        _override(verdict) + hidden
-        if verdict.unfit or verdict.review
-        else verdict.alone.explanation + caveat(verdict)
-    )
+    if not verdict.by_labels and (verdict.unfit or verdict.review):
+        hidden = " By the scores alone, the rule would FAIL." * verdict.hides_failure
+        return _override(verdict) + hidden
+    if verdict.context.involves_people(verdict.rule):
+        from oloproof_core.wording.label_review import explanation_with_labels
+
+        return explanation_with_labels(verdict)
+    return verdict.alone.explanation
 
 
 def advice(verdict: Verdict) -> str | None:
@@ -100,15 +97,15 @@ def _override(verdict: Verdict) -> str:
             return "This stage holds none of its cases."
         case "needs_last_stage":
             return "It has not failed so far, but it can pass only on the whole suite."
-        case "total_changes_outcome" if isinstance(evidence.statistic, TypicalChange):
-            if lacking := evidence.statistic.lacking:
+        case "total_changes_outcome" if total := evidence.statistic.total:
+            if lacking := total.lacking:
                 return (
                     f"The typical change passes, but the candidate lacks an amount for "
                     f"{counted(lacking, 'case')}, which could be the largest. Look at those."
                 )
-            total = Units.of(evidence.criterion, True).amount(evidence.statistic.of_totals)
+            change = Units.of(evidence.criterion, True).amount(total.change)
             return (
-                f"The typical change passes, but the change in the total ({total}) would not. "
+                f"The typical change passes, but the change in the total ({change}) would not. "
                 "Look at the cases that rose most."
             )
         case "missing_cases_change_outcome":
