@@ -7,7 +7,7 @@ FAULTS_LISTED = 10
 _LONGEST_QUOTED = 128
 # Alphabets that put spaces between words; in other scripts one "word" can be a whole question.
 LETTERS = r"0-9A-Za-z_\u00c0-\u052f"
-_COULD_BE_A_NAME = re.compile(
+_COULD_BE_A_NAME = (
     rf"[{LETTERS}.:/@#=+,%\[\]()'-]{{1,64}}|[\w.:/#-]{{1,12}}|[\w.:-]{{1,10}} [\w.:-]{{1,10}}"
 )
 
@@ -18,7 +18,7 @@ class OloproofError(Exception):
 
 def quote(text: object, otherwise: str = "(not shown)") -> str:
     """Quote a cell or header for a message, unless it could be a prompt or an answer."""
-    return f"'{text}'" if _COULD_BE_A_NAME.fullmatch(str(text)) else otherwise
+    return f"'{text}'" if re.fullmatch(_COULD_BE_A_NAME, str(text)) else otherwise
 
 
 def quote_name(name: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import EntryPoint, EntryPoints
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pluggy
 from stevedore.named import NamedExtensionManager
@@ -46,8 +46,7 @@ class PluginInfo:
     error: str | None = None
 
 
-@dataclass(frozen=True)
-class Plugin:
+class Plugin(NamedTuple):
     """A loaded plugin. Whatever goes wrong in a call to it is reported with its name."""
 
     kind: str

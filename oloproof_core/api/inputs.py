@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import combinations, zip_longest
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from oloproof_core.api.policy_reading import read_under
 from oloproof_core.errors import OloproofError, printable
@@ -26,8 +26,7 @@ Side: TypeAlias = Scores | Sequence[Scores]
 """One input, or a list of inputs that are tries of one version."""
 
 
-@dataclass(frozen=True)
-class Inputs:
+class Inputs(NamedTuple):
     """The runs of one comparison, baseline first."""
 
     runs: list[Run]

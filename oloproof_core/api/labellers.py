@@ -1,10 +1,10 @@
 """How often the people who labelled a judge's cases agree with each other."""
 
-from oloproof_core.judges.file import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.judges.history import Histories
+from oloproof_core.judges.location import DEFAULT_JUDGES, JudgesFile
 from oloproof_core.labels.disagreement import pairs_of_labellers
-from oloproof_core.report.judge_results import Labellers
-from oloproof_core.report.judges import describe_labellers
+from oloproof_core.report.label_results import Labellers
+from oloproof_core.report.validation import describe_labellers
 
 
 def labeller_agreement(judges: JudgesFile | None = DEFAULT_JUDGES) -> dict[str, Labellers]:

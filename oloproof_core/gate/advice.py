@@ -1,8 +1,8 @@
 """How many cases would settle a rule, or why more cannot."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from oloproof_core.errors import OloproofError
 from oloproof_core.gate.context import Context
@@ -17,8 +17,7 @@ Unit = Literal["case", "cluster"]
 _FEWEST_TO_GIVE_UP = 10
 
 
-@dataclass(frozen=True)
-class Needs:
+class Needs(NamedTuple):
     """The facts of one rule's plan."""
 
     unit: Unit

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from oloproof_core.gate.advice import Advisor, Needs
 from oloproof_core.gate.context import Context
@@ -39,8 +39,7 @@ _UNTRUSTED = (
 )
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     """The facts of one rule's decision."""
 
     context: Context
@@ -160,14 +159,14 @@ def _decide(context: Context, rule: Rule, level: float) -> Verdict:
         alone, unfit = Ruling.undecided("needs_last_stage"), unfit or "needs_last_stage"
     verdict = Verdict(context, rule, evidence, goal, alone, unfit)
     if verdict.state == "PASS":
-        verdict = replace(verdict, review=review_by_cases(context, rule, evidence))
+        verdict = verdict._replace(review=review_by_cases(context, rule, evidence))
     if context.involves_people(rule):
         from oloproof_core.gate.label_review import review_by_labels
 
         if by_labels := review_by_labels(context, rule, evidence, passes=verdict.state == "PASS"):
-            return replace(verdict, review=None, by_labels=by_labels, steps=by_labels.steps)
+            return verdict._replace(review=None, by_labels=by_labels, steps=by_labels.steps)
     if verdict.state == "PASS" and rule.requires_manual_review:
-        return replace(verdict, review="policy_requires_review")
+        return verdict._replace(review="policy_requires_review")
     return verdict
 
 
@@ -197,9 +196,9 @@ def _with_advice(verdict: Verdict) -> Verdict:
         and not context.is_early
         and verdict.alone.state == "INSUFFICIENT_EVIDENCE"
     ):
-        verdict = replace(verdict, needs=Advisor(context, rule).needs())
+        verdict = verdict._replace(needs=Advisor(context, rule).needs())
     undecided = verdict.state == "INSUFFICIENT_EVIDENCE"
     if undecided and rule.basis == "people" and verdict.evidence.missing:
         steps = steps_for_people(context.runs_read_by(rule), rule.metric, context.histories)
-        verdict = replace(verdict, steps=steps)
+        verdict = verdict._replace(steps=steps)
     return verdict

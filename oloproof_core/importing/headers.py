@@ -94,18 +94,19 @@ def _fit(header: Header) -> tuple[bool, bool, float, int]:
 
 def header_among(rows: Sequence[list[str]]) -> Header | None:
     """The row with familiar columns, or else the fullest row of names above the first values."""
-    wide = [index for index, row in enumerate(rows) if len(_filled(row)) > 1]
-    if not wide:
+    familiar = (i for i, row in enumerate(rows) if len(_filled(row)) > 1 and _is_familiar(row))
+    if (chosen := next(familiar, None)) is None and (chosen := _likeliest_header(rows)) is None:
         return None
-    familiar = next((index for index in wide if _is_familiar(rows[index])), None)
-    chosen = _likeliest_header(rows, wide) if familiar is None else familiar
     cells = rows[chosen]
     # A spreadsheet can save thousands of empty columns.
     cells = cells[: max(_span(cells), WITHIN_ROWS)]
     return Header(cells, chosen + 1, rows[:chosen], rows[chosen + 1 :])
 
 
-def _likeliest_header(rows: Sequence[list[str]], wide: list[int]) -> int:
+def _likeliest_header(rows: Sequence[list[str]]) -> int | None:
+    wide = [index for index, row in enumerate(rows) if len(_filled(row)) > 1]
+    if not wide:
+        return None
     usual = sorted(_span(rows[index]) for index in wide)[len(wide) // 2]
     best = None
     for index in wide:

@@ -1,7 +1,8 @@
 """Lines two runs up by case id, so that each case and each cluster counts once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,8 +21,7 @@ from oloproof_core.scores.run import Criterion, Rows, Run
 from oloproof_core.stats.tries import Sample, Tries
 
 
-@dataclass(frozen=True)
-class Paired:
+class Paired(NamedTuple):
     """One criterion over the cases that either run has for it, less those excluded."""
 
     criterion: Criterion

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,8 +13,7 @@ _LAST_SHARE = 0.7
 _SMALLEST_WORTH_A_LOOK = 25
 
 
-@dataclass(frozen=True, eq=False)
-class Stages:
+class Stages(NamedTuple):
     """Each of a comparison's cases belongs to one stage. Stages are counted from 0."""
 
     attempt: str

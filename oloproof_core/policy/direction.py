@@ -13,9 +13,9 @@ _BAD = (
     r"refus\w+|fail(s|ed|ures?)?|incorrect\w*|wrong|mistakes?|defects?|contradict\w+|crash\w*|"
     r"timeouts?|latency|duration|cost"
 )
-_USUALLY_LOWER = re.compile(rf"\b({_BAD})\b")
+_USUALLY_LOWER = rf"\b({_BAD})\b"
 # `no_errors`, `error_handling` and `toxicity_passed` name something good.
-_REVERSED = re.compile(
+_REVERSED = (
     rf"\b(no|not|non|never|without|avoid\w*)( ({_BAD}))+\b|.* passed$|"
     rf"\b(({_BAD}) )+(free|pass|passes|handling|detection|accuracy|resistance)\b"
 )
@@ -29,7 +29,9 @@ def direction(criterion: Criterion) -> Better | None:
     if criterion.kind in ("amount", "preference"):
         return "lower" if criterion.kind == "amount" else "higher"
     words = " ".join(_WORD.findall(criterion.name)).lower()
-    return None if _USUALLY_LOWER.search(_REVERSED.sub("", words)) else "higher"
+    if not re.search(_USUALLY_LOWER, words):
+        return "higher"
+    return None if re.search(_USUALLY_LOWER, re.sub(_REVERSED, "", words)) else "higher"
 
 
 def required_direction(criterion: Criterion) -> Better:

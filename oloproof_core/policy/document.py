@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from oloproof_core._util.limits import MAX_POLICY_BYTES
 from oloproof_core.errors import OloproofError, printable, quote
@@ -20,13 +19,12 @@ _TOML_KEY = re.compile(r""""[^"]*"|'[^']*'|[\w-]+""")
 _TOO_DEEP = f"its nesting is past the limit of {_MAX_DEPTH} levels, or an alias holds itself."
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """A policy's data, and where each key was written."""
 
     name: str
     data: Any
-    lines: Mapping[KeyPath, int] = field(default_factory=dict)
+    lines: Mapping[KeyPath, int]
 
     def message(self, path: KeyPath, problem: str) -> str:
         """The problem, after the file, line and key that it is about."""

@@ -62,12 +62,12 @@ class Policy(Model):
     tries_per_case: Literal["equal", "as_given"] = "equal"
     new_cases: Literal["missing", "leave_out"] = "missing"
     stages: tuple[PositiveInt, ...] = ()
-    read: ReadSettings = Field(default_factory=ReadSettings)
+    read: ReadSettings = Field(default_factory=ReadSettings.model_construct)
     required_plugins: tuple[Name, ...] = ()
     metrics: dict[Name, MetricSettings] = Field(default_factory=dict)
     rules: tuple[InstanceOf[Rule], ...] = ()
 
-    _document: Document = PrivateAttr(default_factory=lambda: Document("the policy", {}))
+    _document: Document = PrivateAttr(default_factory=lambda: Document("the policy", {}, {}))
 
     @property
     def name(self) -> str:
@@ -114,7 +114,7 @@ def load_policy(policy: PolicyLike) -> Policy:
     if isinstance(policy, Policy):
         return policy
     if isinstance(policy, Mapping):
-        document = Document("the policy", dict(policy))
+        document = Document("the policy", dict(policy), {})
     elif isinstance(policy, list | tuple):
         raise OloproofError("only a comparison takes several policies. Give one here.")
     else:

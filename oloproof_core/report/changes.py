@@ -1,8 +1,7 @@
 """Every case's two values, kept with a report until someone asks for them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import polars as pl
 
@@ -12,13 +11,12 @@ from oloproof_core.stats.statistic import Mean
 from oloproof_core.stats.tries import Sample
 
 
-@dataclass(frozen=True)
-class Changes:
-    """It takes no part in whether two reports are equal."""
+class Changes(NamedTuple):
+    """The samples that a report describes."""
 
-    samples: Mapping[str, Sample] = field(compare=False)
-    case_ids: pl.Series = field(compare=False)
-    tags: Tags = field(compare=False)
+    samples: Mapping[str, Sample]
+    case_ids: pl.Series
+    tags: Tags
 
     @classmethod
     def of(cls, contexts: Mapping[str, Context]) -> Self:

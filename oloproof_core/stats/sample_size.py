@@ -7,9 +7,9 @@ decide the outcome, every likely sample is tried as well.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import NormalDist
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,8 +24,7 @@ _FEW_CASES = 200
 _FEW_SAMPLES = 60
 
 
-@dataclass(frozen=True)
-class Population:
+class Population(NamedTuple):
     """What a fresh sample would be drawn from: each unit at its lowest and at its highest."""
 
     lows: Tally
@@ -38,17 +37,14 @@ class Population:
 
     def moved(self, by: float, verdicts: bool) -> Self:
         """The nearest population whose mean is `by` away."""
-        return replace(
-            self, lows=_moved(self.lows, by, verdicts), highs=_moved(self.highs, by, verdicts)
-        )
+        return type(self)(_moved(self.lows, by, verdicts), _moved(self.highs, by, verdicts))
 
     def can_reach(self, goal: Goal) -> bool:
         """Whether endless cases would meet the goal."""
         return goal.holds(self.lows.mean, self.highs.mean)
 
 
-@dataclass(frozen=True)
-class Planner:
+class Planner(NamedTuple):
     """Finds sample sizes by asking the interval method."""
 
     method: Method

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
-from typing import Self
+from typing import NamedTuple, Self
 
 from oloproof_core.scores.run import Criterion, Kind
 from oloproof_core.stats.observations import Estimate
@@ -12,8 +11,7 @@ from oloproof_core.stats.observations import Estimate
 _EXACT = Context(prec=400)
 
 
-@dataclass(frozen=True)
-class Units:
+class Units(NamedTuple):
     """A rate is shown in percent and its change in points; a score as it is."""
 
     rate: bool
