@@ -20,6 +20,9 @@ from oloproof_core.stats.intervals import Method, Tally
 DEFAULT_POWER = 0.8
 MOST_CASES = 10**9
 _NORMAL = NormalDist()
+# The sizes that are tried rise evenly on a log scale, half a percent apart.
+_SIZES = 4096
+_GUESSES = 8
 _FEW_CASES = 200
 _FEW_SAMPLES = 60
 
@@ -57,14 +60,13 @@ class Planner(NamedTuple):
         """The size of a fresh sample that meets every goal as often as wanted, if any does."""
         pilots = [(population, goal), *more]
 
-        def enough(log_size: float) -> bool:
-            misses = sum(1 - self._chance(*pilot, math.exp(log_size)) for pilot in pilots)
-            return 1 - misses >= self.power
+        def chance(size: float) -> float:
+            return 1 - sum(1 - self._chance(*pilot, size) for pilot in pilots)
 
-        most = math.log(MOST_CASES)
-        if not all(each.can_reach(its) for each, its in pilots) or not enough(most):
+        if not all(each.can_reach(its) for each, its in pilots):
             return None
-        size = math.ceil(math.exp(_least(enough, most, steps=12)))
+        if (size := self._least_size(chance, population.lows.size)) is None:
+            return None
         tally = population.lows
         countable = not more and len(tally.values) <= 3 and tally.mean == population.highs.mean
         if countable and size <= _FEW_CASES and len(_likely(tally, size)[0]) <= _FEW_SAMPLES:
@@ -80,7 +82,32 @@ class Planner(NamedTuple):
             pilot = at_gap(gap)
             return pilot is not None and self._chance(*pilot, size) >= self.power
 
-        return _least(enough, widest, steps=20) if enough(widest) else None
+        if not enough(widest):
+            return None
+        low, high = 0.0, widest
+        for _ in range(20):
+            middle = (low + high) / 2
+            low, high = (low, middle) if enough(middle) else (middle, high)
+        return high
+
+    def _least_size(self, chance: Callable[[float], float], start: float) -> int | None:
+        """In standard errors, the chance rises about evenly with the root of the size.
+
+        So a line through the last two trials points near the answer. If it does not, halve.
+        """
+        step, wanted = math.log(MOST_CASES) / _SIZES, _NORMAL.inv_cdf(self.power)
+        trials = [(0.0, _NORMAL.inv_cdf((1 - self.level) / 2))]
+        low, high, guess = 0, _SIZES + 1, math.sqrt(start)
+        while high - low > 1:
+            rung = round(2 * math.log(guess) / step) if guess > 0 else (low + high) // 2
+            rung = min(max(rung, low + 1), high - 1)
+            found = chance(size := math.exp(rung * step))
+            low, high = (low, rung) if found >= self.power else (rung, high)
+            trials.append((math.sqrt(size), _NORMAL.inv_cdf(min(max(found, 1e-12), 1 - 1e-12))))
+            (x0, y0), (x1, y1) = trials[-2:]
+            points_somewhere = y0 != y1 and len(trials) <= _GUESSES
+            guess = x1 + (wanted - y1) * (x1 - x0) / (y1 - y0) if points_somewhere else 0
+        return math.ceil(math.exp(high * step)) if high <= _SIZES else None
 
     def _on_a_step(self, tally: Tally, goal: Goal, near: int) -> int:
         """With few verdicts, power jumps about with the size. Find one that is near enough."""
@@ -117,14 +144,6 @@ class Planner(NamedTuple):
                 room = lower - edge if side == 1 else edge - upper
                 chance -= 1 - _NORMAL.cdf(luck + room / error)
         return chance
-
-
-def _least(enough: Callable[[float], bool], high: float, steps: int) -> float:
-    low = 0.0
-    for _ in range(steps):
-        middle = (low + high) / 2
-        low, high = (low, middle) if enough(middle) else (middle, high)
-    return high
 
 
 def _likely(tally: Tally, size: int) -> tuple[Floats, Floats]:
