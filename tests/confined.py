@@ -20,7 +20,7 @@ def cap(resource, most):
 
 def refusal(arguments, *restraints, stdin=None):
     """The message of a command that must give no verdict. Each restraint is a line of Python."""
-    code = "\n".join([*restraints, "from oloproof_core.cli import run; run()"])
+    code = "\n".join([*restraints, "from oloproof_core.__main__ import run; run()"])
     # Under a cap on the size of files, Python would leave its bytecode cut short.
     command = [sys.executable, "-B", "-c", code, *arguments]
     done = subprocess.run(command, stdin=stdin, capture_output=True, text=True, timeout=300)

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 import click
 
@@ -30,11 +31,6 @@ def show_json(result: object) -> None:
 
 def table(rows: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> list[str]:
     """Rows as lines with aligned columns."""
-    from tabulate import tabulate
-
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
-    # Padding the headers as a row keeps them as narrow as the cells.
-    text = tabulate(
-        [headers, *cells] if headers else cells, tablefmt="plain", disable_numparse=True
-    )
-    return [line.rstrip() for line in text.split("\n")]
+    cells = [[printable(str(cell)).strip() for cell in row] for row in (headers, *rows) if row]
+    widths = [max(map(len, column)) for column in zip_longest(*cells, fillvalue="")]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

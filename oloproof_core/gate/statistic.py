@@ -1,11 +1,10 @@
 """Picks the statistic that a rule, or a report, reads for a kind of criterion."""
 
+from oloproof_core import stats
 from oloproof_core.errors import OloproofError
 from oloproof_core.policy.direction import required_direction
 from oloproof_core.policy.rule import Rule
 from oloproof_core.scores.run import Criterion
-from oloproof_core.stats.passes import PassesOf
-from oloproof_core.stats.quantiles import Quantile, QuantileChange, TypicalChange
 from oloproof_core.stats.statistic import Mean, Statistic
 from oloproof_core.stats.tries import Sample
 
@@ -24,7 +23,7 @@ def usual_statistic(criterion: Criterion, sample: Sample) -> Statistic:
     """The mean, except for an amount, whose mean no method can bound."""
     if criterion.kind != "amount":
         return Mean(sample)
-    return TypicalChange(sample) if sample.baseline else Quantile(sample, 0.5)
+    return stats.TypicalChange(sample) if sample.baseline else stats.Quantile(sample, 0.5)
 
 
 def statistic_for(rule: Rule, criterion: Criterion, sample: Sample) -> Statistic:
@@ -32,9 +31,9 @@ def statistic_for(rule: Rule, criterion: Criterion, sample: Sample) -> Statistic
     if problem := _misfit(rule, criterion):
         raise OloproofError(f"{problem}, and this metric {_SUITS[criterion.kind]}.")
     if rule.tries:
-        return PassesOf(sample, *rule.tries, good=required_direction(criterion) == "higher")
+        return stats.PassesOf(sample, *rule.tries, good=required_direction(criterion) == "higher")
     if rule.quantile:
-        return (QuantileChange if sample.baseline else Quantile)(sample, rule.quantile)
+        return (stats.QuantileChange if sample.baseline else stats.Quantile)(sample, rule.quantile)
     return usual_statistic(criterion, sample)
 
 

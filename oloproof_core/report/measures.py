@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from oloproof_core import stats
 from oloproof_core.gate.context import Context
 from oloproof_core.policy.direction import direction
 from oloproof_core.policy.tries import JOfK
 from oloproof_core.report.results import Bounded, Measure
 from oloproof_core.stats.observations import Estimate
-from oloproof_core.stats.passes import PassesOf
-from oloproof_core.stats.quantiles import Quantile, relative_change
 from oloproof_core.stats.statistic import Statistic
 from oloproof_core.wording.figures import Units
 from oloproof_core.wording.verdicts import quantile_name
@@ -46,9 +45,12 @@ def describe_measures(context: Context, name: str) -> list[Measure]:
 
     if criterion.kind == "amount":
         totals = [float(overall.case_values(side)[sample.known].sum()) for side in sample.sides]
-        rise = float(relative_change(totals[-1], totals[0])) if sample.baseline else None
+        rise = float(stats.relative_change(totals[-1], totals[0])) if sample.baseline else None
         return [
-            *(measure(quantile_name(q), Quantile(sample, q), change=False) for q in (0.5, 0.95)),
+            *(
+                measure(quantile_name(q), stats.Quantile(sample, q), change=False)
+                for q in (0.5, 0.95)
+            ),
             _measure(
                 "total",
                 [_exact(total, own) for total in totals],
@@ -60,7 +62,7 @@ def describe_measures(context: Context, name: str) -> list[Measure]:
         return [
             measure(
                 str(JOfK(j, k)),
-                PassesOf(sample, j, k, better == "higher"),
+                stats.PassesOf(sample, j, k, better == "higher"),
                 change=sample.baseline is not None,
             )
             for j in (1, k)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from oloproof_core import stats
 from oloproof_core._util.arrays import Floats
 from oloproof_core.gate.context import Context
 from oloproof_core.judges.evaluator import Evaluator
@@ -14,7 +15,6 @@ from oloproof_core.report.measures import bounded, describe_measures, finite
 from oloproof_core.report.results import IDS_LISTED, Group, Metric, movement_of
 from oloproof_core.report.spread import spread
 from oloproof_core.scores.run import Better
-from oloproof_core.stats.quantiles import relative_change
 from oloproof_core.stats.together import holm, shared_level
 from oloproof_core.wording.figures import Units
 
@@ -61,7 +61,9 @@ def _describe(
     sides = [statistic.case_values(side)[known] for side in sample.sides]
     values = sides[-1]
     if sample.baseline:
-        values = relative_change(*sides[::-1]) if criterion.kind == "amount" else values - sides[0]
+        values = (
+            stats.relative_change(*sides[::-1]) if criterion.kind == "amount" else values - sides[0]
+        )
     # Averages of the same tries in another order can differ in the last bit.
     noise = 1e-12 * (1 if criterion.kind == "amount" else criterion.width)
     rose, fell = int((values > noise).sum()), int((values < -noise).sum())
