@@ -1,6 +1,6 @@
 """A table as a reader returns it, whatever its format."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
@@ -13,8 +13,7 @@ MAX_COLUMNS = 1000
 TOO_WIDE = f"it has more than the limit of {MAX_COLUMNS:,} columns. Remove some."
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """The cells of a file or data frame, content included, and where each row stands."""
 
     frame: pl.DataFrame

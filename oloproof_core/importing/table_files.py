@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from oloproof_core import importing as readers
 from oloproof_core.errors import OloproofError
@@ -66,4 +65,4 @@ def read_table(
             table = readers.delimited.read(source)
         case _:
             raise source.error("it is a folder. Name a file in it.")
-    return replace(table, frame=table.frame[[c for c in table.frame.columns if not skip(c)]])
+    return table._replace(frame=table.frame[[c for c in table.frame.columns if not skip(c)]])

@@ -28,12 +28,12 @@ class Grounds(NamedTuple):
     look: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class History:
     """One evaluator's samples, labels, attempts to validate it, and retirements."""
 
     evaluator: Evaluator
-    others: Mapping[str, History] = field(default_factory=dict, repr=False, compare=False)
+    others: Mapping[str, History] = field(default_factory=dict)
     """Every evaluator in the file, since judge versions that share labels share their looks."""
     votes: Votes = field(default_factory=Votes)
     samples: list[Sampled] = field(default_factory=list)
@@ -47,7 +47,7 @@ class History:
     labelled_since_attempt: bool = False
     validation: Grounds | None = None
     retirement: Retired | None = None
-    findings: dict[object, Finding] = field(default_factory=dict, repr=False, compare=False)
+    findings: dict[object, Finding] = field(default_factory=dict)
     """What has been measured since the last line. A gate asks the same several times."""
     _sample_lines: list[Line] = field(default_factory=list)
     _retirement_lines: list[Line] = field(default_factory=list)

@@ -88,7 +88,7 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
         f"Left out {table.place(row)}: it is a total or an average."
         for row in range(end, table.frame.height)
     ]
-    imported = _import(source, replace(table, frame=table.frame.head(end)), options, unread)
+    imported = _import(source, table._replace(frame=table.frame.head(end)), options, unread)
     return replace(imported, notes=[*imported.notes, *notes])
 
 
