@@ -1,23 +1,22 @@
 """Scores files as JSON Lines, or as a JSON array of rows."""
 
+import codecs
+import io
 import re
 from array import array
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import polars as pl
 
 from oloproof_core import Imported, ImportOptions, Source, hookimpl
 from oloproof_core.kit import column_fault, table_columns, table_format
 
-_TEXT = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})*"|0|-?[1-9][0-9]{0,15}'
-_NUMBER = r"-?[0-9][0-9.eE+-]*"
-_PLAIN: dict[str, tuple[type[pl.DataType], str]] = {
-    **dict.fromkeys(("case_id", "criterion", "judge", "judge_version"), (pl.String, _TEXT)),
-    **dict.fromkeys(("repeat", "cluster", "better", "rubric", "preferred"), (pl.String, _TEXT)),
-    **dict.fromkeys(("score", "score_min", "score_max"), (pl.Float64, _NUMBER)),
-    "passed": (pl.Boolean, "true|false"),
-}
+_TEXTS = (
+    *("case_id", "criterion", "judge", "judge_version"),
+    *("repeat", "cluster", "better", "rubric", "preferred"),
+)
+_CHUNK_BYTES = 2 * 1024**2
 
 
 @hookimpl
@@ -50,28 +49,42 @@ def oloproof_import(source: Source, options: ImportOptions) -> Imported:
 
 
 def _read_if_plain(source: Source) -> pl.DataFrame | None:
-    """polars is quick, but drops unknown keys and coerces types, so it gets only plain rows."""
-    with source.open() as file:
-        data = file.read()
-    if not data.isascii():
-        data = source.text().encode()
-    tags = re.findall(r'"(tag_[a-z0-9_]+)":', source.opening.partition("\n")[0])
-    keys = _PLAIN | dict.fromkeys(tags, (pl.String, _TEXT))
-    if b'"inf"' in data:
-        keys["score_max"] = (pl.String, f'"inf"|{_NUMBER}')
-    pair = "|".join(f'"{key}": ?(?:null|{value})' for key, (_, value) in keys.items())
-    key_twice = "^.*(?:" + "|".join(f'"{key}":.*"{key}":' for key in keys) + ")"
-    try:
-        line = pl.first().str
-        plain = line.contains(rf"^\{{(?:(?:{pair})(?:, ?)?)+\}}\r?$") & ~line.contains(key_twice)
-        if not pl.scan_lines(data).select(plain.all()).collect().item():
-            return None
-        frame = pl.read_ndjson(data, schema={key: dtype for key, (dtype, _) in keys.items()})
-    except pl.exceptions.PolarsError:
+    """polars is quick, but drops unknown keys and coerces types, so msgspec vets each row first."""
+    tags = [key for key in table_columns(source) if re.fullmatch(r"tag_[a-z0-9_]+", key)]
+    texts, numbers = [*_TEXTS, *tags], ["score", "score_min", "score_max"]
+    if (data := _vetted(source, texts)) is None:
         return None
-    used = [
-        c.name
-        for c in frame
-        if c.null_count() < frame.height or f'"{c.name}"'.encode() in data[:4096]
-    ]
-    return frame.select(used)
+    schema = dict.fromkeys(texts, pl.String()) | dict.fromkeys(numbers, pl.Float64())
+    endless = {"score_max": pl.String()} if b'"inf"' in data else {}
+    frame = pl.read_ndjson(data, schema={**schema, **endless, "passed": pl.Boolean()})
+    return frame.select(
+        c.name for c in frame if c.null_count() < len(c) or f'"{c.name}"' in source.opening
+    )
+
+
+def _vetted(source: Source, texts: list[str]) -> bytes | None:
+    """The rows, if each has a line to itself, and only known keys with values of their type."""
+    import msgspec
+
+    kinds: dict[str, Any] = {
+        **dict.fromkeys(texts, str | Annotated[int, msgspec.Meta(gt=-(10**16), lt=10**16)]),
+        "score": float,
+        "score_min": float,
+        "score_max": float | Literal["inf"],
+        "passed": bool,
+    }
+    fields = [(key, kind | None, msgspec.UNSET) for key, kind in kinds.items()]
+    row = msgspec.defstruct("Row", fields, forbid_unknown_fields=True, gc=False)
+    decoder, encoder, vetted = msgspec.json.Decoder(row), msgspec.json.Encoder(), io.BytesIO()
+    with source.open() as file:
+        while chunk := file.read(_CHUNK_BYTES) + file.readline():
+            try:
+                rows = decoder.decode_lines(chunk.removeprefix(codecs.BOM_UTF8))
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                return None
+            vetted.write(again := encoder.encode_lines(rows))
+            lines = chunk.count(b"\n") + (not chunk.endswith(b"\n"))
+            # A key that occurs twice is written back only once.
+            if len(rows) != lines or again.count(b'"') != chunk.count(b'"'):
+                return None
+    return vetted.getvalue() or None
