@@ -21,7 +21,7 @@ from unused_plugins import install_unused_plugins
 Row = Sequence[str]
 
 EXAMPLE = ["before.csv", "after.csv"]
-_DEPENDENCIES = "import click, numpy, pluggy, polars, pydantic.main, stevedore, tabulate, yaml"
+_DEPENDENCIES = "import click, numpy, pluggy, polars, pydantic.main, stevedore, yaml"
 
 
 def gate(files: Sequence[object], policy: object = "release.yaml", path: str = "") -> Measure:

@@ -70,8 +70,9 @@ def savings(orders: int) -> None:
     table = pl.read_csv(Path(os.environ["OLOPROOF_TEST_DATA"], "swebench/results.csv"))
     models = table.pivot("model", index="instance_id", values="resolved").drop("instance_id")
     resolved, dice, results = models.to_numpy().astype(float), np.random.default_rng(0), []
-    for pair in list(combinations(range(models.width), 2)) * orders:
-        shuffled = dice.permutation(resolved)
+    for number, pair in enumerate(list(combinations(range(models.width), 2)) * orders):
+        # The file lists the best model first, so turn every other pair round to make it a gain.
+        shuffled, pair = dice.permutation(resolved), pair[::-1] if number % 2 else pair
         results.append(each_way(*(shuffled[:, [model]] for model in pair), BETTER, "attempt"))
     show(results)
 

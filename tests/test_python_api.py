@@ -1,4 +1,7 @@
 import json
+import re
+import subprocess
+import sys
 
 import pandas as pd
 import polars as pl
@@ -74,3 +77,18 @@ def test_bad_input_is_an_oloproof_error(scores, phrase):
 
 def test_every_public_name_loads():
     assert all(getattr(core, name) is not None for name in core.__all__)
+
+
+def test_a_plain_comparison_imports_no_code_for_labels_amounts_or_other_formats(example):
+    """Start-up is most of a small run, so what it does not need must stay unloaded."""
+    script = (
+        "import sys; from oloproof_core import compare;"
+        "print(compare('before.csv', 'after.csv', policy='release.yaml'), file=sys.stderr);"
+        "print(*sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    unneeded = "scipy|tabulate|msgspec|jinja2|labels|judges.events|quantiles|workbook|ranking"
+    assert "oloproof_core.gate.decide" in done.stdout.split()
+    assert re.findall(unneeded, done.stdout) == []

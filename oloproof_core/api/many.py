@@ -105,9 +105,11 @@ def settings(policy: PolicyLike | None) -> Policy:
 
 
 def _check_metrics_exist(policy: Policy, runs: Sequence[Run]) -> None:
+    """A policy may speak of a table's other columns too, which were not asked for."""
     known = criteria_in(runs)
+    passed_over = {name for run in runs for name in run.layout.get("passed over", "").split(", ")}
     for name in policy.metrics:
-        if name not in known:
+        if name not in known and name not in passed_over:
             problem = f"the runs have no {quote_name(name)}. {suggest(name, known)}"
             raise policy.error(("metrics", name), problem)
 

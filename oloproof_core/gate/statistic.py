@@ -4,19 +4,10 @@ from oloproof_core import stats
 from oloproof_core.errors import OloproofError
 from oloproof_core.policy.direction import required_direction
 from oloproof_core.policy.rule import Rule
-from oloproof_core.scores.run import Criterion
+from oloproof_core.policy.settings import installed_rules
+from oloproof_core.scores.run import KIND_NAMES, Criterion, Kind
 from oloproof_core.stats.statistic import Mean, Statistic
 from oloproof_core.stats.tries import Sample
-
-_SUITS = {
-    "pass_fail": "is pass/fail. A rule for it: {kind: non_inferiority, margin: 5%}",
-    "score": "is a score. A rule for it: {kind: superiority}, or one with min or max",
-    "amount": (
-        "is an amount. Rules for it: {kind: non_inferiority, margin: 10%} or "
-        "{quantile: 0.95, max: 3}"
-    ),
-    "preference": "is a preference. A rule for it: {kind: superiority}",
-}
 
 
 def usual_statistic(criterion: Criterion, sample: Sample) -> Statistic:
@@ -29,7 +20,8 @@ def usual_statistic(criterion: Criterion, sample: Sample) -> Statistic:
 def statistic_for(rule: Rule, criterion: Criterion, sample: Sample) -> Statistic:
     """What the rule's options ask for, or an error that shows a rule that suits the criterion."""
     if problem := _misfit(rule, criterion):
-        raise OloproofError(f"{problem}, and this metric {_SUITS[criterion.kind]}.")
+        metric = f"this metric is {KIND_NAMES[criterion.kind]}"
+        raise OloproofError(f"{problem}, and {metric}.{_examples(criterion.kind)}")
     if rule.tries:
         return stats.PassesOf(sample, *rule.tries, good=required_direction(criterion) == "higher")
     if rule.quantile:
@@ -50,3 +42,12 @@ def _misfit(rule: Rule, criterion: Criterion) -> str | None:
     if kind == "amount" and not rule.compares and not rule.quantile:
         return "a rule on one run's amounts needs `quantile`"
     return None
+
+
+def _examples(kind: Kind) -> str:
+    found = [
+        f"{{kind: {name}{options and ', '}{options}}}"
+        for name, rule in installed_rules().items()
+        if (options := rule.examples.get(kind)) is not None
+    ]
+    return f" A rule for it: {' or '.join(found)}." if found else ""

@@ -12,15 +12,9 @@ from oloproof_core.errors import FAULTS_LISTED, OloproofError, quote, quote_name
 from oloproof_core.interface import option
 from oloproof_core.policy.direction import direction
 from oloproof_core.policy.metrics import shows_a_model
-from oloproof_core.scores.run import Criterion, Judge, Run
+from oloproof_core.scores.run import KIND_NAMES, Criterion, Judge, Run
 
 _NAME_ALIKE = "Name them alike in both."
-_KINDS = {
-    "pass_fail": "pass/fail",
-    "score": "a score",
-    "amount": "an amount",
-    "preference": "a preference",
-}
 
 
 def mismatch(runs: Sequence[Run], problem: str) -> OloproofError:
@@ -100,7 +94,7 @@ def _scored_by_code(runs: Sequence[Run], name: str) -> bool:
 
 def _difference(first: Criterion, last: Criterion) -> str | None:
     if first.kind != last.kind:
-        return f"is {_KINDS[first.kind]} in one file and {_KINDS[last.kind]} in the other"
+        return f"is {KIND_NAMES[first.kind]} in one file and {KIND_NAMES[last.kind]} in the other"
     if (first.low, first.high) != (last.low, last.high):
         return "has two scales, " + " and ".join(f"{c.low:g} to {c.high:g}" for c in (first, last))
     if {direction(first), direction(last)} == {"higher", "lower"}:

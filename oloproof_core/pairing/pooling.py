@@ -139,7 +139,7 @@ def _identical(parts: Sequence[Run]) -> Iterator[str]:
     for run_id, times in Counter(part.id for part in parts).items():
         if times > 1:
             alike = " and ".join(part.origin for part in parts if part.id == run_id)
-            yield f"{alike} hold identical scores. A copy is no new try: was each really run?"
+            yield f"{alike} hold identical scores. A copy is no new try. Was each really run?"
 
 
 def _name(parts: Sequence[Run]) -> str:

@@ -10,16 +10,16 @@ from oloproof_core import registry
 from oloproof_core._util.model import Model
 from oloproof_core.errors import OloproofError
 from oloproof_core.policy.rule import Rule
-from oloproof_core.policy.settings import Policy, rule_class
+from oloproof_core.policy.settings import Policy, installed_rules
 
 
 def policy_schema() -> dict[str, Any]:
     """The JSON Schema of a policy, with the options of every installed rule."""
     classes: dict[str, type[Rule]] = {}
-    for kind in registry.names("rule"):
-        # A rule that is broken, or whose options have no schema, must not hide the others.
+    for kind, options in installed_rules().items():
+        # A rule whose options have no schema must not hide the others.
         with suppress(OloproofError), registry.load("rule", kind).blamed():
-            (options := rule_class(kind)).model_json_schema()
+            options.model_json_schema()
             classes[kind] = options
     models: list[type[Model]] = [Policy, *classes.values()]
     references, shared = models_json_schema([(model, "validation") for model in models])

@@ -1,6 +1,7 @@
 """The policy's settings, checked against the installed rules."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import (
@@ -153,6 +154,15 @@ def rule_class(kind: str) -> type[Rule]:
     found = plugin.call("oloproof_rule", type)
     if not issubclass(found, Rule):
         raise plugin.fault("returned a class that is no subclass of Rule")
+    return found
+
+
+def installed_rules() -> dict[str, type[Rule]]:
+    """Each rule that loads, by its kind. A broken one must not hide the others."""
+    found = {}
+    for kind in registry.names("rule"):
+        with suppress(OloproofError):
+            found[kind] = rule_class(kind)
     return found
 
 

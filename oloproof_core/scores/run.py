@@ -11,6 +11,12 @@ from oloproof_core._util.arrays import Floats, Indices, run_starts
 from oloproof_core.scores.columns import PREFERENCES, TAG
 
 Kind = Literal["score", "pass_fail", "amount", "preference"]
+KIND_NAMES = {
+    "pass_fail": "pass/fail",
+    "score": "a score",
+    "amount": "an amount",
+    "preference": "a preference",
+}
 Better = Literal["higher", "lower"]
 
 

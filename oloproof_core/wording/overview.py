@@ -7,6 +7,7 @@ import polars as pl
 from oloproof_core.errors import counted
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Run
+from oloproof_core.wording.notes import notes_on_reading
 from oloproof_core.wording.reports import listed
 
 _NOTES_LISTED = 10
@@ -14,7 +15,7 @@ _NOTES_LISTED = 10
 
 def input_notes(runs: Sequence[Run], policy: Policy, case_ids: pl.Series) -> list[str]:
     """The first of the importers' notes, and what the policy did."""
-    notes = list(dict.fromkeys(note for run in runs for note in run.notes))
+    notes = notes_on_reading(runs)
     if (more := len(notes) - _NOTES_LISTED) > 1:
         notes[_NOTES_LISTED:] = [f"The inputs have {more:,} more notes. Import one to see its own."]
     if excluded := case_ids.filter(case_ids.is_in(policy.exclude)).to_list():

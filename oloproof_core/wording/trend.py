@@ -27,7 +27,7 @@ _CAUSES = {
     "clusters": "cases moved to other clusters",
     "cases": "no case is shared with the start",
 }
-_MOVED = {"worse": "a drop", "better": "a gain", "rose": "rose", "fell": "fell"}
+_MOVED = {"better": "a gain", "rose": "rose", "fell": "fell"}
 
 
 def answers(trend: Trend) -> list[str]:
@@ -88,7 +88,7 @@ def findings(metric: MetricTrend) -> list[str]:
         point = metric.points[at]
         change = point if point.movement == "worse" else point.on_new_suite or point
         since, latest = f"since run {(change.against or 0) + 1:,}", _latest(metric)
-        said.append(f"First drop at {run_title(metric, at)}: {change.text} {since}.")
+        said.append(f"First {_loss(metric)} at {run_title(metric, at)}: {change.text} {since}.")
         if latest is not point and latest.against == point.against:
             still = "still" if "worse" in latest.movements else "not shown to be"
             said[-1] += f" The latest run is {still} worse."
@@ -127,11 +127,16 @@ def table(metric: MetricTrend) -> Table:
     for n in sorted(list(dict.fromkeys(wanted))[:_ROWS_LISTED]):
         point = points[n]
         shows = ["break"] * bool(point.line_break)
+        shows += [f"a {_loss(metric)}"] * ("worse" in point.movements)
         shows += [word for way, word in _MOVED.items() if way in point.movements]
         mean = "" if point.mean is None else metric.units().amount(point.mean)
         rows.append([f"{n + 1:,}", label(metric, n), mean, point.text, ", ".join(shows)])
     rest = f"These are {len(rows)} of {len(points):,} runs. The JSON report has them all."
     return Table(headers, rows, rest * (len(rows) < len(points)))
+
+
+def _loss(metric: MetricTrend) -> str:
+    return "rise" if metric.better == "lower" else "drop"
 
 
 def _why(found: Break) -> str:

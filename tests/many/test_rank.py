@@ -216,3 +216,17 @@ def test_a_system_that_mostly_crashed_is_not_recommended():
     crashed = rows([1] * 5 + [None] * 195) + costing(0.1)
     ranking = rank({"sound": passing(0.9) + costing(1), "crashed": crashed}, cost="cost")
     assert ranking.cheapest == "sound"
+
+
+def test_a_policy_may_speak_of_a_column_that_is_not_ranked(oloproof, folder):
+    for name, correct in (("a", 1), ("b", 0)):
+        lines = "".join(f"q{case},{correct},{case % 2}\n" for case in range(30))
+        (folder / f"{name}.csv").write_text(f"id,correct,Toxic\n{lines}")
+    ranked = ("rank", "a.csv", "b.csv", "--metric", "correct", "--policy", "policy.yaml")
+    (folder / "policy.yaml").write_text("metrics: {toxic: {better: lower}}")
+    printed = " ".join(oloproof(*ranked).out.split())
+    assert "a is the best" in printed
+    assert printed.count("Read as a table") == 1
+    assert "a.csv and b.csv: Read as a table" in printed
+    (folder / "policy.yaml").write_text("metrics: {corect: {better: lower}}")
+    assert "the runs have no 'corect'" in oloproof(*ranked).err

@@ -170,6 +170,9 @@ def _import(source: Source, table: Table, options: ImportOptions, unread: list[s
         shared["judge"] = pl.repeat(options.judge, size, eager=True)
     notes = _notes(layout, criteria, unread, keep)
     layout["metrics"] = ", ".join(criteria.columns)
+    if options.metrics:
+        others = filter(kit.is_showable, [*criteria.others, *unread])
+        layout["passed over"] = ", ".join(map(kit.criterion_name, others))
     layout["verdicts"] = ", ".join(c.name for c in columns if c.values.kind == "verdict")
     for name, (low, high) in criteria.likely_scales.items():
         layout[f"likely scale of {name}"] = f"{low} {high}"

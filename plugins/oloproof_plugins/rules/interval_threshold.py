@@ -15,6 +15,7 @@ class IntervalThreshold(Rule):
     """
 
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
+    examples: ClassVar[dict[Kind, str]] = {"score": "min: 0.8", "amount": "quantile: 0.95, max: 3"}
     passes_early: ClassVar[bool] = True
     compares: ClassVar[bool] = False
 

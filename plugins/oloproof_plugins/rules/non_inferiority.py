@@ -15,6 +15,7 @@ class NonInferiority(Rule):
     """
 
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
+    examples: ClassVar[dict[Kind, str]] = {"pass_fail": "margin: 5%", "amount": "margin: 10%"}
     passes_early: ClassVar[bool] = True
 
     margin: Amount = Field(

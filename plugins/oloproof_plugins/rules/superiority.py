@@ -13,6 +13,7 @@ class Superiority(Rule):
     """
 
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "amount", "preference")
+    examples: ClassVar[dict[Kind, str]] = {"score": "", "preference": ""}
     passes_early: ClassVar[bool] = True
 
     def goal(self) -> Goal:
