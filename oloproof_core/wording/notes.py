@@ -24,7 +24,7 @@ def notes(policy_names: Mapping[Context, str]) -> list[str]:
 
 def notes_on_reading(runs: Sequence[Run]) -> list[str]:
     """The importers' notes. One that is the same for several files stands once, naming them."""
-    files = defaultdict(list)
+    files: dict[str, list[str]] = defaultdict(list)
     for note in dict.fromkeys(note for run in runs for note in run.notes):
         *file, said = note.split(": ", 1)
         files[said] += file
