@@ -55,7 +55,7 @@ def fresh_sample(method: str) -> str:
     """Why a planned sample is not a top-up."""
     return (
         f"Draw the sample afresh: topping up an undecided one and looking again doubles {method}'s "
-        "false passes. To keep adding cases, set `stages` or `interval: betting` from the start."
+        "false passes. To keep adding cases, set `stages` from the start."
     )
 
 
