@@ -69,6 +69,9 @@ class ExportCases:
 
     def ids(self, note: Callable[[str], None]) -> list[str]:
         """The case id of each try."""
+        ids = [group + (name or hashed_id(inputs)) for group, name, inputs in self._identities]
+        if len(set(ids)) == len(ids):
+            return ids
         first_inputs: dict[tuple[str, str | None], object] = {}
         ambiguous = {
             (group, name)
@@ -80,13 +83,11 @@ class ExportCases:
                 "Some cases with different inputs share a name, so a hash of the input identifies "
                 f"them. If they are one case, pick the name with {option('case_id', 'KEY')}."
             )
-        ids = [
-            group + (name if name and (group, name) not in ambiguous else hashed_id(inputs))
-            for group, name, inputs in self._identities
-        ]
-        if self._details and len(set(ids)) < len(ids):
-            for level in range(max(map(len, self._details.values()))):
-                self._keep_apart(ids, level)
+        for case, (group, name, inputs) in enumerate(self._identities):
+            if (group, name) in ambiguous:
+                ids[case] = group + hashed_id(inputs)
+        for level in range(max(map(len, self._details.values()), default=0)):
+            self._keep_apart(ids, level)
         return ids
 
     def id_fields(self) -> dict[str, frozenset[str]]:

@@ -62,7 +62,7 @@ def _score_names(
         if (value := typed(text)) is not None:
             (texts if isinstance(value, str) else values).add(name)
     names -= {*_NOT_SCORES, options.case_id, *options.tags, *options.amounts}
-    others = {name for name in names if name in texts - values or names_an_amount(name)}
+    others = names & (texts - values) | set(filter(names_an_amount, names))
     others -= set(options.scales)
     if shown := sorted(filter(rows.is_name, others)):
         rows.note(f"These properties are not read as scores: {', '.join(shown)}.")
@@ -114,7 +114,7 @@ def _add_function(
             rows.add_amounts(handle, _amounts(tries[index], timed))
         get = properties.get
         judge, version, rubric = get("judge"), get("judge_version"), get("rubric")
-        for name, value in [(criterion, attempt.passed), *((name, get(name)) for name in recorded)]:
+        for name, value in [(criterion, attempt.passed), *[(name, get(name)) for name in recorded]]:
             reason = get(f"{name}_reason", get("reason"))
             result = Result(name, value, reason=reason, judge=judge, version=version, rubric=rubric)
             add_result(rows, handle, result)

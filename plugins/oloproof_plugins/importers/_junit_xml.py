@@ -54,6 +54,7 @@ class _Reader:
         self._attempts: list[Attempt] = []
         self._suites = [_Suite("", 0)]
         self._open: Attempt | None = None
+        self._names: dict[str, str] = {}  # One copy of each property's name.
         self._depth = self._testcases = 0
 
     def read(self) -> list[Attempt]:
@@ -79,7 +80,9 @@ class _Reader:
         if self._depth > _MAX_DEPTH:
             raise self._source.error(f"its XML nesting is deeper than the limit of {_MAX_DEPTH}.")
         if tag == "property" and self._open:
-            self._open.properties.append((attributes.get("name", ""), attributes.get("value", "")))
+            name = attributes.get("name", "")
+            name = self._names.setdefault(name, name)
+            self._open.properties.append((name, attributes.get("value", "")))
         elif tag == "testsuite":
             stated = (attributes.get(key, "") for key in ("failures", "errors"))
             faults = sum(int(count) for count in stated if re.fullmatch(r"[0-9]{1,9}", count))

@@ -23,7 +23,8 @@ def _character(escape: re.Match[str]) -> str:
 
 def without_repeats(ids: Sequence[str]) -> list[tuple[str, int]]:
     """Each id of one test, less what pytest-repeat adds, with the number of its repeat."""
-    found = [match for each in ids if (match := _REPEAT.fullmatch(each))]
+    # One id without the suffix settles it, and is usually the first.
+    found = list(filter(None, map(_REPEAT.fullmatch, ids))) if _REPEAT.fullmatch(ids[0]) else []
     if len(found) == len(ids) and len({match[3] for match in found}) == 1:
         numbers = defaultdict(set)
         for match in found:
@@ -36,11 +37,11 @@ def without_repeats(ids: Sequence[str]) -> list[tuple[str, int]]:
 
 def without_positions(ids: Sequence[str]) -> list[str] | None:
     """Each id of one test, less parts such as `case0`. None if only those tell its cases apart."""
-    parts = set("-".join(ids).split("-"))
-    positions = [match for part in parts if (match := _POSITION.fullmatch(part))]
-    counted = {match[1] for match in positions if match[2] == "0"}
+    parts = "-".join(ids).split("-")
+    firsts = filter(None, [_POSITION.fullmatch(part) for part in parts if part.endswith("0")])
+    counted = {match[1] for match in firsts if match[2] == "0"}
     if not counted:
         return list(ids)
-    dropped = {match[0] for match in positions if match[1] in counted}
+    dropped = {m[0] for m in map(_POSITION.fullmatch, parts) if m and m[1] in counted}
     rest = ["-".join(part for part in each.split("-") if part not in dropped) for each in ids]
     return rest if all(rest) and len(set(rest)) == len(set(ids)) else None

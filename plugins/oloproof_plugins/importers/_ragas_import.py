@@ -42,6 +42,7 @@ _AGAINST_REFERENCE = re.compile(
     r"|answer_(correctness|similarity|accuracy)|nv_accuracy|(semantic|non_llm_string)_similarity"
     r"|(llm_)?context_(entity_)?recall"
 )
+_Value = tuple[object, str | None]
 
 
 class _Kind(NamedTuple):
@@ -71,10 +72,11 @@ def import_file(source: Source, options: ImportOptions) -> Imported:
         rows.note(f"The totals or averages in {samples.pop()[0]} are no case.")
     table = [sample for _, sample in samples]
     columns = dict.fromkeys(chain.from_iterable(table))
-    kinds = {name: _kind(name) for name in _metrics(rows, options, columns, table)}
+    metrics = _metrics(rows, options, columns, table)
+    kinds = list(map(_kind, metrics))
     ids, inputs, details = ([k for k in keys if k in columns] for keys in (_IDS, _INPUTS, _DETAILS))
-    reads_reference = any(kind.reads_reference for kind in kinds.values())
-    for place, sample in samples:
+    reads_reference = any(kind.reads_reference for kind in kinds)
+    for index, (place, sample) in enumerate(samples):
         case = rows.add_case(
             place,
             name=_first(sample, ids),
@@ -85,11 +87,11 @@ def import_file(source: Source, options: ImportOptions) -> Imported:
             apart_by=[nested(sample[key]) for key in details if key in sample],
         )
         if options.amounts:
-            figures = {name: typed(cell) for name, cell in sample.items() if name not in kinds}
+            figures = {name: typed(cell) for name, cell in sample.items() if name not in metrics}
             rows.add_amounts(case, by_usual_names(figures))
         reference = _reference(sample) if reads_reference else None
-        for kind in kinds.values():
-            add_result(rows, case, _result(sample, kind, reference))
+        for kind in kinds:
+            add_result(rows, case, _result(sample, kind, metrics[kind.metric][index], reference))
     return rows.imported()
 
 
@@ -129,18 +131,23 @@ def _inputs(cell: object) -> object:
 
 def _metrics(
     rows: ExportRows, options: ImportOptions, columns: Iterable[str], samples: Sequence[Record]
-) -> list[str]:
+) -> dict[str, list[_Value]]:
     """The columns that hold scores. A blank one is a metric that failed on every sample."""
-    metrics, others = list[str](), list[str]()
+    metrics, others = {}, []
     asked_for = {options.case_id, options.cluster, *options.tags, *options.amounts}
     for name in columns:
         if name in _NOT_SCORES or name in asked_for or _ROW_NUMBER.fullmatch(name):
             continue
         is_measure = names_an_amount(name) and name not in options.scales
         is_other = is_measure or name.endswith(("_id", "_reason", "error"))
-        is_score = not is_other and _mostly_numbers([sample.get(name) for sample in samples])
-        is_wanted = name in options.metrics if options.metrics else is_score
-        (metrics if is_wanted else others).append(name)
+        values = [_value(sample.get(name)) for sample in samples]
+        kinds = Counter([type(value) for value, _ in values])
+        numbers = kinds[float] + kinds[int] + kinds[bool]
+        is_score = not is_other and 2 * numbers >= len(values) - kinds[NoneType]
+        if name in options.metrics if options.metrics else is_score:
+            metrics[name] = values
+        else:
+            others.append(name)
         if name in metrics and ONE_TO_FIVE.fullmatch(name):
             rows.state_scale(name, 1, 5)
     if shown := list(filter(rows.is_name, others)):
@@ -148,12 +155,7 @@ def _metrics(
     return metrics
 
 
-def _mostly_numbers(cells: list[object]) -> bool:
-    kinds = Counter(type(_value(cell)[0]) for cell in cells)
-    return 2 * (kinds[float] + kinds[int] + kinds[bool]) >= len(cells) - kinds[NoneType]
-
-
-def _value(cell: object) -> tuple[object, str | None]:
+def _value(cell: object) -> _Value:
     """A cell's value, and its reason where an experiment saved the whole result."""
     if isinstance(cell, str) and (printed := _PRINTED_RESULT.match(cell)):
         return typed(printed[1].strip("'")), printed[2]
@@ -179,9 +181,9 @@ def _kind(metric: str) -> _Kind:
     )
 
 
-def _result(sample: Record, kind: _Kind, reference: object) -> Result:
+def _result(sample: Record, kind: _Kind, cell: _Value, reference: object) -> Result:
     metric, has_rubric, reads_reference, better, by_code, is_verdict = kind
-    value, reason = _value(sample.get(metric))
+    value, reason = cell
     return Result(
         metric,
         value,
