@@ -20,11 +20,8 @@ exit 2, and [CI](ci.md) lists the gate's other exit statuses.
 `--report` replaces only an earlier report of the same kind, and `scores convert` only a file with
 the columns that it writes. Neither replaces an input or anything in an input folder.
 
-| Variable | Effect |
-|---|---|
-| `OLOPROOF_STORE` | The [store](stores.md), where `--store` names none. |
-| `NO_COLOR` | No colour, even on a terminal. |
-| `OLOPROOF_DEBUG` | Print an error's traceback, which may quote your files. |
+Set `NO_COLOR` for no colour, and `OLOPROOF_DEBUG=1` for an error's traceback, which may quote your
+files.
 """
 HEADER = "\n| Option | |\n|---|---|"
 
