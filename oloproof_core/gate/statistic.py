@@ -48,6 +48,6 @@ def _examples(kind: Kind) -> str:
     found = [
         f"{{kind: {name}{options and ', '}{options}}}"
         for name, rule in installed_rules().items()
-        if (options := rule.examples.get(kind)) is not None
+        if (options := getattr(rule, "examples", {}).get(kind)) is not None
     ]
     return f" A rule for it: {' or '.join(found)}." if found else ""

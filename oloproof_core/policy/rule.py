@@ -151,7 +151,8 @@ class Rule(Model):
     """Whether the rule reads the change between two runs, or else the candidate alone."""
     kinds: ClassVar[tuple[Kind, ...]] = ("pass_fail", "score", "preference")
     """The kinds of metric that it can decide. The change in an `amount` is relative."""
-    examples: ClassVar[dict[Kind, str]] = {}
+    # A value here would become the default of a rule's own option of this name.
+    examples: ClassVar[dict[Kind, str]]
     """Options that suit a kind of metric, such as `margin: 5%`. An error offers them."""
     shares_alpha: ClassVar[bool] = False
     """Under `by` or `metric: "*"`, whether its decisions share one chance of a false FAIL."""

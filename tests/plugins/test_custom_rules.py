@@ -2,7 +2,7 @@
 
 import pytest
 
-from oloproof_core import compare
+from oloproof_core import OloproofError, compare
 
 ON_THE_BOUND = "return (Ruling.passed if evidence.interval().lower > 0 else Ruling.undecided)('so')"
 GAIN = [True] * 100
@@ -35,6 +35,15 @@ def test_a_rule_that_always_passes_is_overruled(install_rule, options, reason):
     install_rule("evidence.interval(); return Ruling.passed('always')")
     decision = decide([*GAIN[1:], None], **options)
     assert (decision.reason, decision.blocks) == (reason, bool(options))
+
+
+def test_a_rule_may_have_an_option_called_examples(install_rule):
+    install_rule("return Ruling.passed('listed', *self.examples)", "examples: list[str]")
+    assert decide(GAIN, examples=["c1"]).explanation == "c1"
+    with pytest.raises(OloproofError, match="examples: this key is required"):
+        decide(GAIN)
+    with pytest.raises(OloproofError, match="A rule for it"):
+        decide(GAIN, examples=["c1"], quantile=0.5)
 
 
 def test_an_unvalidated_judge_does_not_hide_a_custom_failure(install_rule):
