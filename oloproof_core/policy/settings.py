@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from inspect import get_annotations
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import (
@@ -27,6 +28,8 @@ from oloproof_core.scores.source import File
 from oloproof_core.stats.intervals import DEFAULT_METHOD
 
 M = TypeVar("M", bound=Model)
+# The core acts on these, so it would misread a plugin's own option of the same name.
+_RESERVED_OPTIONS = ("by", "where", "tries", "quantile", "kinds", "shares_alpha", "passes_early")
 
 Blocking = Annotated[
     Literal["FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW"],
@@ -154,6 +157,10 @@ def rule_class(kind: str) -> type[Rule]:
     found = plugin.call("oloproof_rule", type)
     if not issubclass(found, Rule):
         raise plugin.fault("returned a class that is no subclass of Rule")
+    own = [get_annotations(base) for base in found.__mro__ if base is not Rule]
+    for name in _RESERVED_OPTIONS:
+        if name in found.model_fields and any(name in declared for declared in own):
+            raise plugin.fault(f"has an option `{name}`, a name that the core uses. Rename it")
     return found
 
 

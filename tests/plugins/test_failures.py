@@ -137,6 +137,15 @@ def test_a_fault_after_the_hook_has_returned(oloproof, install, kind, result, ph
     assert "PRIVATE" not in outcome.err
 
 
+@pytest.mark.filterwarnings("ignore:Field name")
+@pytest.mark.parametrize(
+    "option", ["quantile: float = 0.1", "where: str = 'a'", "by: float = 1", "kinds: str = 'a'"]
+)
+def test_a_rules_own_option_is_not_taken_for_the_cores(oloproof, install_rule, option):
+    install_rule("return Ruling.passed('always')", option)
+    assert_blamed(oloproof(*KINDS["rule"][1]), f"has an option `{option.partition(':')[0]}`")
+
+
 def test_a_plugin_works_the_moment_it_is_installed(oloproof, install_rule):
     assert "no rule 'acme' is installed" in oloproof(*KINDS["rule"][1]).err
     install_rule("return Ruling.failed('never')")
