@@ -55,9 +55,8 @@ def read_scales(
 
 def within_rounding(score: Floats, low: Floats, high: Floats) -> Floats:
     """The scores, with each one that only rounding error put off its scale moved to the end."""
-    off = np.flatnonzero((score < low) | (score > high))
+    off = np.flatnonzero(((score < low) | (score > high)) & np.isfinite(high))
     end = np.clip(score[off], low[off], high[off])
     near = np.abs(score[off] - end) <= ROUNDING * high[off] - ROUNDING * low[off]
-    near &= np.isfinite(high[off])
     score[off[near]] = end[near]
     return score

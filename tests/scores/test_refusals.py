@@ -21,6 +21,7 @@ REFUSED = [
     ),
     ("Title\n" + GOOD + "b,m,1.5,,0,1\n", "row 4: the score 1.5 is off its scale"),
     (GOOD + "b,m,inf,,0,1\n", "row 3: score is infinite"),
+    (GOOD + "b,n,1,,inf,inf\n", "row 3: score_min is infinite"),
     (GOOD + "b,m,1,true,0,1\n", "row 3: it has both"),
     (GOOD + "b,m,1,,,\n", "row 3: a score needs its scale"),
     (GOOD + "b,m,1,,1,1\n", "row 3: score_min must be below"),
