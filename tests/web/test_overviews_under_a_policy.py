@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reporters.support import Page
-from web.support import AS_BROWSER, scores
+from web.support import AS_BROWSER, EXPORTS, scores
 
 VIEWS = pytest.mark.parametrize(("view", "command"), [("ranking", "rank"), ("trend", "trend")])
 SETTINGS = (
@@ -85,3 +85,9 @@ def test_runs_uploaded_together_keep_their_order_on_the_runs_page(server):
     runs = sent(server, "trend", files).json()["runs"]
     ticked = sorted(run["id"] for run in runs)
     assert server.client.post("/runs", data={"run": ticked, "view": "trend"}).json()["runs"] == runs
+
+
+def test_a_refusal_names_the_field_that_a_ranking_takes(server):
+    export = EXPORTS / "promptfoo" / "two_prompts.json"
+    error = sent(server, "ranking", [(export.name, export.read_bytes())]).json()["error"]
+    assert "(select)" in error

@@ -64,7 +64,8 @@ class Browser(Interface):
             return f"the command's {CommandLine().option(name, *values)}"
         field = f'the field "{FIELD_TITLES[name]}"'
         if self._names_fields:
-            field += f" ({_FIELD_NAMES.get(name, name)})"
+            is_one_field = self._takes_every_run and name == "select"
+            field += f" ({name if is_one_field else _FIELD_NAMES.get(name, name)})"
         return f"'{' '.join(map(str, values))}' in {field}" if values else field
 
     def retry(self, options: Sequence[tuple[Any, ...]]) -> str:
