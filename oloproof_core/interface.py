@@ -93,6 +93,7 @@ class Interface:
             return [f"validate_evaluator({step.evaluator!r}, by='YOUR_NAME')"]
         sheet = self.sheet(step)
         return [
+            "# If these runs are not stored, give what `read_run` returns in place of each id.",
             f"LabelSample({list(step.runs)}, {step.criterion!r}, {step.size}).write({sheet!r})",
             f"import_labels({sheet!r}, by='YOUR_NAME')",
         ]

@@ -76,6 +76,7 @@ class ExportCriteria:
             if all(each.deterministic and not each.judge for each in used)
         }
         self.left_out: dict[str, str] = {}
+        self.unscaled: set[str] = set()
         self.reproduced: dict[str, bool] = {}
 
     def by_instrument(self) -> pl.DataFrame:
@@ -135,6 +136,7 @@ class ExportCriteria:
             summary["least"] is not None
             and not low - slack <= summary["least"] <= summary["most"] <= high + slack
         ):
+            self.unscaled.add(name)
             problem = (
                 f"it has scores outside {low:g} to {high:g}. "
                 f"Give its scale with {option('scales', name, 'LOW', 'HIGH')}."

@@ -255,6 +255,7 @@ class ExportRows:
             deterministic=by_code,
             notes=list(self._notes),
             left_out={name: why for name, why in criteria.left_out.items() if name not in amounts},
+            unscaled=criteria.unscaled,
             totals={renamed.get(name, name): met for name, met in criteria.reproduced.items()},
             id_fields=self._cases.id_fields(),
         )

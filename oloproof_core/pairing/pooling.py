@@ -70,6 +70,7 @@ def pooled(runs: Sequence[Run]) -> Run:
             for tag in sorted({tag for part in parts for tag in part.tags})
         },
         left_out={key: note for part in parts for key, note in part.left_out.items()},
+        unscaled=tuple(dict.fromkeys(name for part in parts for name in part.unscaled)),
         is_export=any(part.is_export for part in parts),
     )
     return replace(run, id=identify(run))

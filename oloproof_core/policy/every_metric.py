@@ -1,14 +1,10 @@
 """Spells out a rule with `metric: "*"`, once for each criterion."""
 
-import re
-
 from oloproof_core.errors import quote_name
 from oloproof_core.policy.rule import EVERY_METRIC, Rule
 from oloproof_core.policy.settings import Policy
 from oloproof_core.scores.run import Run
 
-# A store keeps only an importer's note, so that is what shows the lack of a scale.
-_LACKS_SCALE = re.compile(r": it has (numbers|scores) outside ")
 _SAYS_SCORE = {"score", "scores", "rating", "grade", "quality", "stars", "correct", "passed"}
 _COUNTS_OR_DESCRIBES = {
     *("n", "num", "number", "count", "calls", "requests", "steps", "turns", "retries", "attempts"),
@@ -46,6 +42,4 @@ def unscaled_scores(run: Run) -> list[str]:
         words = set(name.split("_"))
         return bool(words & _SAYS_SCORE) or not words & _COUNTS_OR_DESCRIBES
 
-    return [
-        n for n, note in run.left_out.items() if _LACKS_SCALE.search(note) and may_be_a_score(n)
-    ]
+    return list(filter(may_be_a_score, run.unscaled))

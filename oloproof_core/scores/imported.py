@@ -93,6 +93,8 @@ class Imported:
     """Shown to the user: what was left out, and how to bring it in."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """The note on each criterion that was left out, which a rule on it repeats in its error."""
+    unscaled: Collection[str] = ()
+    """Of those, the ones that lack only a scale. A rule on `"*"` will not pass over them."""
     totals: Mapping[str, bool] = field(default_factory=dict)
     """For each criterion whose total the tool states, whether the rows reproduce it."""
     id_fields: Mapping[str, frozenset[str]] = field(default_factory=dict)

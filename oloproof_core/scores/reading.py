@@ -133,6 +133,7 @@ def _run(
         is_export=bool(imported.tool or imported.deterministic),
         notes=tuple(f"{source.name}: {note}" for note in imported.notes),
         left_out={key: f"{source.name}: {note}" for key, note in imported.left_out.items()},
+        unscaled=tuple(name for name in imported.left_out if name in imported.unscaled),
         totals=imported.totals,
         id_fields=imported.id_fields,
         layout=imported.layout,

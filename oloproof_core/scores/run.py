@@ -95,10 +95,11 @@ class Run:
     tags: Mapping[str, pl.Series] = field(default_factory=dict, repr=False)
     """For each tag, one value for each case; empty where it has none. No part of the id."""
     left_out: Mapping[str, str] = field(default_factory=dict, repr=False)
+    unscaled: tuple[str, ...] = field(default=(), repr=False)
     totals: Mapping[str, bool] = field(default_factory=dict, repr=False)
     id_fields: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)
     layout: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """These four are as in `Imported`. A store keeps only `left_out`."""
+    """These five are as in `Imported`. A store keeps only `left_out` and `unscaled`."""
 
     def rows_of(self, criterion: str) -> Rows:
         """One criterion's rows, as arrays."""

@@ -33,7 +33,7 @@ from oloproof_core.store.backend import Backend, Entry, damaged
 
 _ANNEX = "annex_"
 _TOUCH = "touch_"
-_UNLISTED = ("notes", "left_out", "annex", "is_export", "named_after_path", "position")
+_UNLISTED = ("notes", "left_out", "unscaled", "annex", "is_export", "named_after_path", "position")
 """Stored with an import, but no part of a listing's JSON."""
 
 
@@ -70,6 +70,7 @@ class RunInfo(Model):
     notes: list[str] | None = Field(None, exclude=True)
     """None in an entry from before notes were kept."""
     left_out: dict[str, str] = Field(default_factory=dict, exclude=True)
+    unscaled: tuple[str, ...] = Field((), exclude=True)
     annex: str | None = Field(None, exclude=True)
     is_export: bool | None = Field(None, exclude=True)
     named_after_path: bool = Field(False, exclude=True)
@@ -127,6 +128,7 @@ def describe(run: Run, now: datetime) -> tuple[RunInfo, bytes | None]:
         named_after_path=run.origin == run.name and os.path.lexists(run.origin),
         notes=list(run.notes),
         left_out=dict(run.left_out),
+        unscaled=run.unscaled,
         annex=_ANNEX + annex.digest if annex else None,
     )
     return info, annex.data if annex else None
@@ -190,6 +192,7 @@ def restore(info: RunInfo, backend: Backend) -> Run:
         criteria={n: replace(c, deterministic=n in by_code) for n, c in run.criteria.items()},
         notes=tuple(info.notes or ()),
         left_out=info.left_out,
+        unscaled=info.unscaled,
     )
 
 

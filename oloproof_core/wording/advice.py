@@ -39,6 +39,8 @@ def detectable(advisor: Advisor, needs: Needs, smallest: float | None) -> str | 
         return f"{today} cannot reliably show an effect of any size."
     units = Units.of(advisor.evidence.criterion, advisor.rule.compares)
     amount = units.apart(advisor.edge + advisor.side * smallest, [advisor.edge])
+    if advisor.rule.compares and any(advisor.goal):
+        return f"{today} can tell a true change of {amount} or better from zero, {_often(needs)}."
     what = "a true change" if advisor.rule.compares else "a pass at a true value"
     return f"{today} can show {what} of {amount} or better, {_often(needs)}."
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -9,7 +10,15 @@ import zipfile
 import pandas as pd
 import pytest
 
-from oloproof_core import ImportOptions, OloproofError, Source, compare, hashed_id, read_run
+from oloproof_core import (
+    ImportOptions,
+    OloproofError,
+    RunStore,
+    Source,
+    compare,
+    hashed_id,
+    read_run,
+)
 from oloproof_core.importing import delimited
 from oloproof_plugins.rules.suggestion import suggest_policy
 
@@ -170,7 +179,13 @@ def test_every_metric_waits_for_a_scale(run, header):
         compare(*runs, policy=EVERY, judges=None)
     scaled = ImportOptions(scales={header: (1, 5)})
     assert compare(*runs, policy=EVERY, options=scaled, judges=None).gate.exit_code == 1
-    assert '"*"' not in suggest_policy(read_run(runs[0]))
+    draft = suggest_policy(read_run(runs[0]))
+    assert '"*"' not in draft
+    assert re.search(f"NOT GATED: .?{header}.? was not imported", draft)
+    store = RunStore("memory")
+    store.save(baseline := read_run(runs[0]))
+    with pytest.raises(OloproofError, match=f"every score, and '{header}' was not imported"):
+        compare(store.get(baseline.id), runs[1], policy=EVERY, judges=None)
 
 
 @pytest.mark.parametrize("run", [rated, rated_in_a_tool])

@@ -45,7 +45,7 @@ def scores() -> None:
     "--baseline",
     multiple=True,
     metavar="FILE|RUN",
-    help="For CI: with --candidate, both are required. Repeat either for more tries.",
+    help="For CI: with --candidate, both are required. Several are tries of one version.",
 )
 @click.option("--candidate", multiple=True, metavar="FILE|RUN", help="The version to gate.")
 @click.option(

@@ -185,6 +185,7 @@ def _import(source: Source, table: Table, options: ImportOptions, unread: list[s
         lambda index: table.place(index % size),
         notes=notes,
         left_out=criteria.left_out,
+        unscaled=criteria.likely_scales,
         id_fields=id_fields(frame, unread),
         layout=layout,
         systems=None if systems is None else pl.concat([systems] * len(columns)),
@@ -260,8 +261,8 @@ def _notes(layout: dict[str, str], criteria: Criteria, unread: list[str], keep: 
     hashed = names.is_content(layout["case_id"]) and not keep
     parts = [f"cases by {'a hash of ' * hashed}{said(layout['case_id'])}"]
     parts += [
-        f"{role}s by {said(layout[role])}"
-        for role in ("system", "repeat", "cluster")
+        f"{title} by {said(layout[role])}"
+        for role, title in {"system": "systems", "repeat": "tries", "cluster": "clusters"}.items()
         if role in layout
     ]
     for kind, title in _KINDS.items():

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 import yaml
 
-from oloproof_core import ImportOptions, OloproofError, Report, Run, compare
+from oloproof_core import ImportOptions, OloproofError, Report, Run, compare, printable
 from oloproof_core.kit import Criterion, Policy, counted, unscaled_scores
 from oloproof_plugins.rules import _noise
 
@@ -197,6 +197,9 @@ class _Draft:
         for name in sorted({name for run in self.runs for name in run.criteria}):
             if name not in self.described:
                 yield f"NOT GATED: {_quoted(name)} is in one file only."
+        left_out = {name: note for run in self.runs for name, note in run.left_out.items()}
+        for name in sorted(left_out.keys() - self.described.keys()):
+            yield f"NOT GATED: {_quoted(name)} was not imported. {printable(left_out[name])}"
         for tag in self.runs[0].tags:
             yield f"To decide a rule for each value of a tag, add `by: {_quoted(tag)}` to it."
         rules = yaml.safe_load("\n".join(self.lines))["rules"]
