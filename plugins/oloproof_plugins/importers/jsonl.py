@@ -1,10 +1,10 @@
 """Scores files as JSON Lines, or as a JSON array of rows."""
 
 import codecs
-import io
 import re
 from array import array
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, Literal
 
 import polars as pl
@@ -16,7 +16,7 @@ _TEXTS = (
     *("case_id", "criterion", "judge", "judge_version"),
     *("repeat", "cluster", "better", "rubric", "preferred"),
 )
-_CHUNK_BYTES = 2 * 1024**2
+_PART_BYTES = 1024**2
 
 
 @hookimpl
@@ -52,18 +52,24 @@ def _read_if_plain(source: Source) -> pl.DataFrame | None:
     """polars is quick, but drops unknown keys and coerces types, so msgspec vets each row first."""
     tags = [key for key in table_columns(source) if re.fullmatch(r"tag_[a-z0-9_]+", key)]
     texts, numbers = [*_TEXTS, *tags], ["score", "score_min", "score_max"]
-    if (data := _vetted(source, texts)) is None:
-        return None
     schema = dict.fromkeys(texts, pl.String()) | dict.fromkeys(numbers, pl.Float64())
-    endless = {"score_max": pl.String()} if b'"inf"' in data else {}
-    frame = pl.read_ndjson(data, schema={**schema, **endless, "passed": pl.Boolean()})
+
+    def parse(rows: bytes) -> pl.DataFrame:
+        endless = {"score_max": pl.String()} if b'"inf"' in rows else {}
+        return pl.read_ndjson(rows, schema={**schema, **endless, "passed": pl.Boolean()})
+
+    try:
+        with ThreadPoolExecutor(1) as beside:  # One part is parsed while the next is vetted.
+            frame = pl.concat(beside.map(parse, _vetted(source, texts)), how="vertical_relaxed")
+    except ValueError:
+        return None
     return frame.select(
         c.name for c in frame if c.null_count() < len(c) or f'"{c.name}"' in source.opening
     )
 
 
-def _vetted(source: Source, texts: list[str]) -> bytes | None:
-    """The rows, if each has a line to itself, and only known keys with values of their type."""
+def _vetted(source: Source, texts: list[str]) -> Iterator[bytes]:
+    """The file in parts, or `ValueError` at an unknown key, a wrong type or a misplaced row."""
     import msgspec
 
     kinds: dict[str, Any] = {
@@ -75,16 +81,16 @@ def _vetted(source: Source, texts: list[str]) -> bytes | None:
     }
     fields = [(key, kind | None, msgspec.UNSET) for key, kind in kinds.items()]
     row = msgspec.defstruct("Row", fields, forbid_unknown_fields=True, gc=False)
-    decoder, encoder, vetted = msgspec.json.Decoder(row), msgspec.json.Encoder(), io.BytesIO()
+    decoder, encoder = msgspec.json.Decoder(row), msgspec.json.Encoder()
     with source.open() as file:
-        while chunk := file.read(_CHUNK_BYTES) + file.readline():
+        while part := file.read(_PART_BYTES) + file.readline():
             try:
-                rows = decoder.decode_lines(chunk.removeprefix(codecs.BOM_UTF8))
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                return None
-            vetted.write(again := encoder.encode_lines(rows))
-            lines = chunk.count(b"\n") + (not chunk.endswith(b"\n"))
+                rows = decoder.decode_lines(part.removeprefix(codecs.BOM_UTF8))
+            except msgspec.DecodeError as error:
+                raise ValueError from error
+            again = encoder.encode_lines(rows)
+            lines = part.count(b"\n") + (not part.endswith(b"\n"))
             # A key that occurs twice is written back only once.
-            if len(rows) != lines or again.count(b'"') != chunk.count(b'"'):
-                return None
-    return vetted.getvalue() or None
+            if len(rows) != lines or again.count(b'"') != part.count(b'"'):
+                raise ValueError
+            yield again
