@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import EntryPoint, EntryPoints
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import pluggy
@@ -104,13 +105,17 @@ class Plugin(NamedTuple):
 class _Loader(NamedExtensionManager[Any]):
     def list_entry_points(self) -> list[EntryPoint]:
         # stevedore's own listing is cached on disk, where it can miss a fresh install.
-        return list(_entry_points(self.namespace.removeprefix("oloproof.").removesuffix("s")))
+        return list(_installed()[self.namespace])
 
 
 def _entry_points(kind: str) -> EntryPoints:
-    """The entry points of a kind, read again whenever a folder on the path has changed."""
-    changed = [os.stat(folder).st_mtime_ns for folder in sys.path if os.access(folder, os.F_OK)]  # noqa: PTH116
-    return _scan(*sys.path, *changed)[kind]
+    return _installed()[f"oloproof.{kind}s"]
+
+
+def _installed() -> dict[str, EntryPoints]:
+    """The plugins' entry points by group, read again whenever a folder on the path has changed."""
+    folders = [entry for entry in sys.path if os.access(entry, os.F_OK)]
+    return _scan(*folders, *(Path(folder).stat().st_mtime_ns for folder in folders))
 
 
 @lru_cache(maxsize=1)
@@ -118,7 +123,8 @@ def _scan(*_path_state: object) -> dict[str, EntryPoints]:
     importlib.invalidate_caches()
     _loaded.clear()
     everything = importlib.metadata.entry_points()
-    return {k: everything.select(group=f"oloproof.{k}s") for k in (*REQUIRED_HOOK, "rule_key")}
+    groups = (f"oloproof.{kind}s" for kind in (*REQUIRED_HOOK, "rule_key"))
+    return {group: everything.select(group=group) for group in groups}
 
 
 _loaded: dict[tuple[str, str], Plugin] = {}
