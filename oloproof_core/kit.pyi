@@ -50,6 +50,7 @@ from .interface import retry as retry
 from .interface import speaking as speaking
 from .judges.label import Label as Label
 from .judges.location import DEFAULT_JUDGES as DEFAULT_JUDGES
+from .judges.location import is_absent as is_absent
 from .labels.progress import Progress as Progress
 from .labels.sheet import ToLabel as ToLabel
 from .policy.direction import direction as direction

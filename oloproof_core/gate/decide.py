@@ -164,7 +164,7 @@ def _decide(context: Context, rule: Rule, level: float) -> Verdict:
         from oloproof_core.gate.label_review import review_by_labels
 
         if by_labels := review_by_labels(context, rule, evidence, passes=verdict.state == "PASS"):
-            return verdict._replace(review=None, by_labels=by_labels, steps=by_labels.steps)
+            return verdict._replace(by_labels=by_labels, steps=by_labels.steps)
     if verdict.state == "PASS" and rule.requires_manual_review:
         return verdict._replace(review="policy_requires_review")
     return verdict

@@ -30,6 +30,11 @@ class Progress(NamedTuple):
     larger: OpenSample | None
     """The largest unfinished sample of these runs that reaches past this one."""
 
+    @property
+    def not_own(self) -> list[ToLabel]:
+        """All that is left for someone who gives a second opinion, ties first."""
+        return list(dict.fromkeys([*self.ties, *self.second_opinions, *self.pending]))
+
 
 def progress(
     answers: Sequence[ToLabel], histories: Mapping[str, History], by: str, uniform: Collection[str]

@@ -45,7 +45,7 @@ def describe_measures(context: Context, name: str) -> list[Measure]:
 
     if criterion.kind == "amount":
         totals = [float(overall.case_values(side)[sample.known].sum()) for side in sample.sides]
-        rise = float(stats.relative_change(totals[-1], totals[0])) if sample.baseline else None
+        rise = overall.total.change if overall.total else None
         return [
             *(
                 measure(quantile_name(q), stats.Quantile(sample, q), change=False)

@@ -144,8 +144,7 @@ def review(
     """Label the same sample in the terminal, one key a case. Run it again to resume."""
     drawn = core.LabelSample(runs, criterion, sample, store=store, judges=judges)
     progress, position = drawn.progress(by), 0
-    again = [*progress.ties, *progress.second_opinions] if second_opinion else []
-    pending = list(dict.fromkeys([*again, *progress.pending]))
+    pending = progress.not_own if second_opinion else progress.pending
     done = len(drawn.answers) - len(pending)
     keys = _PREFERENCE_KEYS if drawn.criterion.kind == "preference" else _VERDICT_KEYS
     if pending:

@@ -7,7 +7,7 @@ import click
 from oloproof_core import Ranking, Trend, printable, wording
 from oloproof_core.kit import MetricTrend, RankedSystem, table
 from oloproof_plugins.reporters._many_plots import ranking_axis
-from oloproof_plugins.reporters.text import indented_table, wrapped
+from oloproof_plugins.reporters.text import answered, indented_table, noted, wrapped
 
 _PLOT_WIDTH = 21
 _LINE_WIDTH = 60
@@ -28,8 +28,8 @@ def ranking_text(ranking: Ranking, colour: bool) -> str:
     return _page(
         [printable(words.scope(ranking))],
         [headings, *painted],
-        _notes([words.how_to_read(ranking), *words.asides(ranking)]),
-        [*_answer(words.QUESTION, words.answers(ranking), colour), *_judges(ranking, colour)],
+        noted([words.how_to_read(ranking), *words.asides(ranking)]),
+        [*answered(words.QUESTION, words.answers(ranking), colour), *_judges(ranking, colour)],
     )
 
 
@@ -38,8 +38,8 @@ def trend_text(trend: Trend, colour: bool) -> str:
     words = wording.trend
     return _page(
         *(list(_criterion(metric, colour)) for metric in trend.metrics),
-        _notes([words.how_to_read(trend), *trend.notes]),
-        [*_answer(words.QUESTION, words.answers(trend), colour), *_judges(trend, colour)],
+        noted([words.how_to_read(trend), *trend.notes]),
+        [*answered(words.QUESTION, words.answers(trend), colour), *_judges(trend, colour)],
     )
 
 
@@ -47,22 +47,11 @@ def _page(*sections: Sequence[str]) -> str:
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
 
-def _notes(notes: Sequence[str]) -> list[str]:
-    return [line for note in notes for line in wrapped(f"Note: {note}")]
-
-
-def _answer(question: str, sentences: Sequence[str], colour: bool) -> list[str]:
-    first, *rest = wrapped(f"{question} {sentences[0]}")
-    if colour:
-        first = click.style(question, bold=True) + first.removeprefix(question)
-    return [first, *rest, *(line for said in sentences[1:] for line in wrapped(said, "  "))]
-
-
 def _judges(result: Ranking | Trend, colour: bool) -> list[str]:
     if not result.judges:
         return []
     each = (f"{wording.judge_title(judge)}: {judge.summary}" for judge in result.judges)
-    return _answer("Can you trust the judge?", [result.judge_answer, *each], colour)
+    return answered("Can you trust the judge?", [result.judge_answer, *each], colour)
 
 
 def _interval(system: RankedSystem, ranking: Ranking) -> str:

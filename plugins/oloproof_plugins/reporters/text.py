@@ -1,7 +1,7 @@
 """The report for a terminal."""
 
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import click
@@ -33,8 +33,8 @@ def oloproof_report(report: Report, colour: bool) -> str:
     sections = [
         table(runs),
         list(_metrics(report, paint)),
-        [line for aside in wording.asides(report) for line in wrapped(f"Note: {aside}")],
-        [*_answers(report, paint), *_next_step(report), *_decisions(report, paint)],
+        noted(wording.asides(report)),
+        [*_answers(report, colour), *_next_step(report), *_decisions(report, paint)],
     ]
     return "\n\n".join("\n".join(lines).rstrip() for lines in sections if lines) + "\n"
 
@@ -108,19 +108,26 @@ def _plot(metric: Metric) -> str:
     return "".join(cells)
 
 
-def _answers(report: Report, paint: Paint) -> Iterator[str]:
-    def answered(question: str, answer: str) -> Iterator[str]:
-        first, *rest = wrapped(f"{question} {answer}")
-        yield from (paint(question, "") + first.removeprefix(question), *rest)
+def noted(notes: Sequence[str]) -> list[str]:
+    """The lines of some notes."""
+    return [line for note in notes for line in wrapped(f"Note: {note}")]
 
-    yield from answered("Is it real?", wording.is_it_real(report))
+
+def answered(question: str, sentences: Sequence[str], colour: bool) -> list[str]:
+    """The question with its answer, and each further sentence set in below."""
+    first, *rest = wrapped(f"{question} {sentences[0]}")
+    if colour:
+        first = click.style(question, bold=True) + first.removeprefix(question)
+    return [first, *rest, *(line for said in sentences[1:] for line in wrapped(said, "  "))]
+
+
+def _answers(report: Report, colour: bool) -> Iterator[str]:
     shown, _, summaries = wording.explained(report)
     reasons = [f"{wording.rule_title(d, report)}: {wording.why(d, report)}" for d in shown]
-    for reason in reasons + summaries:
-        yield from wrapped(reason, "  ")
-    yield from answered("Can you trust the judge?", wording.can_you_trust_the_judge(report))
-    for title, summary in wording.judge_lines(report):
-        yield from wrapped(f"{title}: {summary}", "  ")
+    yield from answered("Is it real?", [wording.is_it_real(report), *reasons, *summaries], colour)
+    judges = [f"{title}: {summary}" for title, summary in wording.judge_lines(report)]
+    trust = wording.can_you_trust_the_judge(report)
+    yield from answered("Can you trust the judge?", [trust, *judges], colour)
 
 
 def _next_step(report: Report) -> Iterator[str]:

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from oloproof_core import LabelSample, OloproofError, Run, RunStore
-from oloproof_core.kit import Inputs, RunInfo
+from oloproof_core.kit import Inputs, RunInfo, is_absent
 
 T = TypeVar("T")
 
@@ -42,11 +42,7 @@ class Site:
     @property
     def judges_so_far(self) -> Path | None:
         """The judges file to read. There is none until the first label makes it."""
-        try:
-            self.judges.lstat()
-        except OSError as error:
-            return None if isinstance(error, FileNotFoundError) else self.judges
-        return self.judges
+        return None if is_absent(self.judges) else self.judges
 
     def keep(self, inputs: Inputs) -> None:
         """Store the runs as the command would, and move any that it held to the top of Runs."""

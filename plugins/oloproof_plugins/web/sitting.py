@@ -58,8 +58,7 @@ class Sitting(NamedTuple):
     def queue(self, progress: kit.Progress) -> list[kit.ToLabel]:
         """What is left for this person to do, in the order to offer it."""
         if self.task == "second":
-            everything = [*progress.ties, *progress.second_opinions, *progress.pending]
-            return list(dict.fromkeys(everything))
+            return progress.not_own
         return progress.ties if self.task == "ties" else progress.pending
 
     def path(self, at: int | None = None, came_from: int | None = None, **changes: str) -> str:

@@ -1,7 +1,7 @@
 """The Runs page: the stored runs, to compare, rank or follow."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -33,13 +33,12 @@ class Listed(NamedTuple):
     last_seen: datetime
 
 
-def _listed(request: Request, imports: Sequence[kit.RunInfo]) -> dict[str, Listed]:
+def _listed(imports: Sequence[kit.RunInfo], touched: Mapping[str, datetime]) -> dict[str, Listed]:
     """Imports that would give different reports are separate rows. An id picks the first."""
     alike: dict[str, list[kit.RunInfo]] = {}
     for info in imports:
         alike.setdefault(info.reference, []).append(info)
     rows: dict[str, Listed] = {}
-    touched = site_of(request).store.touched()
     for place, (reference, (*earlier, latest)) in enumerate(alike.items()):
         names = sorted({info.name for info in earlier} - {latest.name})
         value = reference if latest.id in rows else latest.id
@@ -49,8 +48,9 @@ def _listed(request: Request, imports: Sequence[kit.RunInfo]) -> dict[str, Liste
 
 
 def runs_page(request: Request, form: Form | None = None, error: str | None = None) -> Response:
-    imports = site_of(request).store.imports()
-    rows = _listed(request, imports).values()
+    store = site_of(request).store
+    imports = store.imports()
+    rows = _listed(imports, store.touched()).values()
     lengths = Counter(info.name for info in imports if info.in_history)
     return page(
         "runs.html",
@@ -90,7 +90,7 @@ def _chosen(request: Request, form: Form) -> list[core.Run]:
         return [store.load(info) for info in store.history(name)]
     chosen = [reference for role in ROLES if (reference := form.text(role))]
     if ticked := form.lines("run"):
-        places = {value: row.place for value, row in _listed(request, store.imports()).items()}
+        places = {value: row.place for value, row in _listed(store.imports(), {}).items()}
         chosen += sorted(ticked, key=lambda v: places.get(v, 0), reverse=form.ticked("swap"))
     if len(set(chosen)) < len(chosen):
         raise core.OloproofError("choose two different runs, or one alone.")
